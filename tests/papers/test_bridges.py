@@ -10,10 +10,10 @@ from learndyn.lab.errors import InputError
 from learndyn.lab.experiment import Run
 from learndyn.papers.bridges import CHAPTER
 from learndyn.papers.bridges.consolidation.experiments import EWC_STARTS, Consolidated
-from learndyn.papers.bridges.hump.experiments import NETWORKS, Profile
+from learndyn.papers.bridges.hump.experiments import Profile
 from learndyn.papers.bridges.lines.experiments import SIMULATED, SOLVED, Lines, MeasuredLines, along
 from learndyn.papers.bridges.readouts import BALANCED, IMBALANCED, set_readout, working_share
-from learndyn.papers.bridges.spectra.experiments import SPECTRA, Hammer
+from learndyn.papers.bridges.spectra.experiments import Hammer
 from learndyn.papers.bridges.tangent.experiments import TANGENT, Predicted, kernel_descent
 from learndyn.papers.specialisation.forgetting.experiments import SIMILARITIES
 from learndyn.papers.specialisation.online import SPECIALISED
