@@ -36,3 +36,8 @@ def test_text_in_a_slider_stays_text():
     )
     assert "<script>" not in html
     assert html.count(";display:none") == 1
+
+
+def test_a_captions_title_does_not_end_at_an_abbreviation():
+    html = figures.figure_html(b"", alt="", caption="A race (Fig. 2). Lines. Dots.", source="")
+    assert "<strong>A race (Fig. 2).</strong> Lines. Dots." in html

@@ -72,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
         ("publish", "publish"),
         "For maintainers: refresh a chapter's stale results, its notebooks and claims.json.",
     )
-    publish.add_argument("chapter", metavar="CHAPTER")
+    publish.add_argument("chapter", metavar="CHAPTER", help="a chapter, or `guide`")
     publish.add_argument(
         "--only", nargs="+", metavar="NAME", help="refresh only these experiments or notebooks"
     )

@@ -15,7 +15,7 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
 from learndyn.cli.catalogue import load_chapter, read_claims
-from learndyn.lab.cards import ORIGINS, badge, size_of
+from learndyn.lab.cards import ORIGINS, badge, markup, size_of
 from learndyn.lab.claims import tally
 
 Rows = Sequence[Mapping[str, Any]]
@@ -39,10 +39,10 @@ class _ClaimsDirective(SphinxDirective):
             link = self.link(page, row["id"], f"#claim-{row['id']}")
             note = f"{ORIGINS[row['origin']]}; {size_of(row)}"
             detail = f"{row['reason'] or row['measured']} ({note})"
-            small = f'<small class="ld-source">{escape(detail)}</small>' if evidence else ""
+            small = f'<small class="ld-source">{markup(detail)}</small>' if evidence else ""
             items += (
                 f"<li><span>{link} {badge(row['verdict'])}</span> "
-                f"<span>{escape(row['statement'])}{small}</span></li>"
+                f"<span>{markup(row['statement'])}{small}</span></li>"
             )
         return _html(f'<ul class="ld-verdicts">{items}</ul>')
 
@@ -80,10 +80,16 @@ class Scoreboard(_ClaimsDirective):
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    """Register the directives."""
+    """Register the directives, and tidy the library's reference."""
     app.add_directive("verdicts", Verdicts)
     app.add_directive("scoreboard", Scoreboard)
+    app.connect("autodoc-skip-member", _is_tuple_field)
     return {"parallel_read_safe": True}
+
+
+def _is_tuple_field(_app: Sphinx, _kind: str, _name: str, member: Any, *_: Any) -> bool | None:
+    """Keep Python's own description of a named tuple's fields out of the reference."""
+    return str(member.__doc__).startswith("Alias for field number") or None
 
 
 def _badges(rows: Rows) -> str:

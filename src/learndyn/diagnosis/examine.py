@@ -117,7 +117,7 @@ class _Exam:
         cka = [self._allowed(f"CKA of {s.name}", measures.similarity, case, s) for s in case.stages]
         stages, tops, bottoms = case.stages + [case.head] * case.shared_head, [], []
         for i, stage in enumerate(stages):
-            up, down = (f"Reset the stages from {stage.name} {way}" for way in ("up", "down"))
+            up, down = (f"Reset the stages from “{stage.name}” {way}" for way in ("up", "down"))
             tops.append(self._try("reset top", up, repairs.reset, stages[i:]).repair)
             bottoms.append(self._try("reset bottom", down, repairs.reset, stages[: i + 1]).repair)
         changes = tuple(

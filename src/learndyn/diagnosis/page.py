@@ -51,7 +51,8 @@ def fragment(report: "Report", heading: str = "h4") -> str:
                 ["Test accuracy", old, new],
                 [["before", *_percent(report.before)], ["after", *_percent(report.after)]],
             ),
-            _tag("p", f"These use {tests[0]:,} and {tests[1]:,} examples. {wording.heads(report)}"),
+            _tag("p", f"The tests have {tests[0]:,} and {tests[1]:,} examples."),
+            _tag("p", wording.heads(report)),
         ],
         "Where": [
             _tag(
@@ -71,12 +72,7 @@ def fragment(report: "Report", heading: str = "h4") -> str:
             ),
         ],
         "Why": [
-            _tag(
-                "p",
-                wording.survival(report)
-                and f"{wording.survival(report)} What a probe still finds "
-                "is not erased: the layers above have only stopped reading it.",
-            ),
+            _tag("p", wording.survival(report, explained=True)),
             _tag("p", wording.sharpness(report)),
             line,
             _tag("p", wording.line(report)),

@@ -41,13 +41,14 @@ def where(report: "Report") -> str:
     return f"The output of stage “{name}” changed most, with a CKA of {cka:.2f}."
 
 
-def survival(report: "Report") -> str:
+def survival(report: "Report", *, explained: bool = False) -> str:
     """Say what the linear probe found."""
     if not (probe := report.probe):
         return ""
+    meaning = " What a probe finds is not erased: the layers above have only stopped reading it."
     return (
         f"A linear probe of the body gets {probe.after:.1%} on {report.names[0]}, "
-        f"against {probe.before:.1%} before."
+        f"against {probe.before:.1%} before.{meaning if explained else ''}"
     )
 
 

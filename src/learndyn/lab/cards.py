@@ -1,5 +1,6 @@
 """Entries of ``claims.json`` as HTML."""
 
+import re
 from collections.abc import Mapping
 from html import escape
 from typing import Any
@@ -9,6 +10,16 @@ ORIGINS = {
     "replies": "from the authors' replies",
     "ours": "our claim",
 }
+
+
+def markup(text: str) -> str:
+    """Escape plain text, set a lone symbol's subscript, and keep ``L = 4`` on one line.
+
+    >>> markup("λ_max < H_m, at this learning_rate")
+    'λ<sub>max</sub> &lt; H<sub>m</sub>, at this learning_rate'
+    """
+    html = re.sub(r"(?<![a-z_])([^\W\d_])_([^\W_]+)", r"\1<sub>\2</sub>", escape(text))
+    return html.replace(" = ", "&nbsp;=&nbsp;")
 
 
 def badge(verdict: str, text: str | None = None) -> str:
@@ -33,12 +44,12 @@ def card(row: Mapping[str, Any]) -> str:
         "Not judged": row["reason"],
     }
     details = "".join(
-        f"<dt>{label}</dt><dd>{escape(text)}</dd>" for label, text in lines.items() if text
+        f"<dt>{label}</dt><dd>{markup(text)}</dd>" for label, text in lines.items() if text
     )
     identifier = escape(row["id"])
     return (
         f'<div class="ld-claim" id="claim-{identifier}">'
-        f"<p>{badge(row['verdict'])} <strong>{identifier}.</strong> {escape(row['statement'])}</p>"
+        f"<p>{badge(row['verdict'])} <strong>{identifier}.</strong> {markup(row['statement'])}</p>"
         f"<dl>{details}</dl>"
         f'<small class="ld-source">{ORIGINS[row["origin"]]}; {escape(size_of(row))}</small></div>'
     )

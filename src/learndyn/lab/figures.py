@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
@@ -12,10 +13,12 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from PIL import Image
 
+from learndyn.lab.cards import markup
 from learndyn.lab.numbers import plain
 
 _DPI = 170
 _FRAME_DPI = 120
+_SENTENCE_END = re.compile(r"(?<=\.)(?<!Fig\.)(?<!Figs\.)(?<!Eq\.) ")
 
 # Frames are in row-major order over the controls; the event bubbles up from whichever one moved.
 _ON_INPUT = (
@@ -106,8 +109,8 @@ def _image(image: bytes, alt: str, hidden: bool = False) -> str:
 
 
 def _caption(caption: str, source: str) -> str:
-    lead, stop, rest = caption.partition(". ")
+    lead, *rest = _SENTENCE_END.split(caption, maxsplit=1)
     return (
-        f"<figcaption><strong>{escape(lead + stop)}</strong>{escape(rest)} "
+        f"<figcaption><strong>{markup(lead)}</strong> {markup(''.join(rest))} "
         f'<small class="ld-source">{source}</small></figcaption>'
     )

@@ -23,7 +23,7 @@ def power_law(beta: float, distinct: int, dimension: int | None = None) -> Array
 
     Args:
         beta: β.
-        distinct: L. The inputs are shared among the L values as evenly as N allows.
+        distinct: The number L of values, among which the inputs are shared as evenly as N allows.
         dimension: N; by default L, so that no eigenvalue is repeated.
 
     Example:

@@ -50,12 +50,12 @@ class ScalingLaw:
 
     @property
     def offset(self) -> float:
-        """A (L + ½)^−β / β: the error that the eigenvalues beyond the L-th would have added."""
+        """The error that the eigenvalues beyond the L-th would have added, A (L + ½)^−β / β."""
         return float(self.in_features(self.distinct))
 
     @property
     def window(self) -> tuple[float, float]:
-        """The times between which the law is a power: 1 < 2s < Γ(1 + a)^(1/a) L^(1+β)."""
+        """The times between which the law is a power, 1 < 2s < Γ(1 + a)^(1/a) L^(1+β)."""
         last = gamma(1 + self.exponent) ** (1 / self.exponent) * self.distinct ** (1 + self.beta)
         return 1 / self._speed, float(last / self._speed)
 

@@ -72,7 +72,7 @@ class _State:
 
     @property
     def readouts(self) -> Array:
-        """(tasks, K + M): the weights of the sum over units that is student minus teacher."""
+        """The weights of the sum over units that is student minus teacher, as (tasks, K + M)."""
         return np.hstack([self.student_heads, -self.teacher_heads])
 
 
@@ -128,7 +128,7 @@ class Overlaps(_State):
 
     @property
     def covariance(self) -> Array:
-        """(rows, rows): the fields' covariance Σ_l λ_l Ω_l, with the blocks Q, R and T."""
+        """The fields' covariance Σ_l λ_l Ω_l, as (rows, rows), with the blocks Q, R and T."""
         return np.tensordot(self.eigenvalues, self.matrices, 1)
 
     @property
@@ -201,7 +201,7 @@ class Weights(_State):
 
     @property
     def rows(self) -> Array:
-        """(rows, N): the student, the teacher and the anchor, stacked."""
+        """The student, the teacher and the anchor, stacked as (rows, N)."""
         return np.vstack(
             [self.student, self.teacher, *([] if self.anchor is None else [self.anchor])]
         )

@@ -90,12 +90,12 @@ class Trajectory(Generic[State]):
 
     @property
     def student_overlaps(self) -> Array:
-        """(times, K, K): Q, the covariance of the student's fields."""
+        """Q, the covariance of the student's fields, as (times, K, K)."""
         return self.covariance[:, : self.final.students, : self.final.students]
 
     @property
     def teacher_overlaps(self) -> Array:
-        """(times, K, M): R, the covariance of the student's fields with the teacher's."""
+        """R, the covariance of the student's fields with the teacher's, as (times, K, M)."""
         students = self.final.students
         return self.covariance[:, :students, students : students + self.final.teachers]
 

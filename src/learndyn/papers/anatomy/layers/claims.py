@@ -24,9 +24,11 @@ _RESET = (
 
 def _forgets(run: DissectionRun) -> Finding:
     result = run.result.mean(axis=1)
+    redone = ", or {recalibrated:.1f} with BatchNorm's statistics redone"
     return Finding(
-        "it falls from {before:.1f} to {after:.1f}, or {recalibrated:.1f} with BatchNorm's "
-        "statistics redone, while the second task reaches {new:.1f}",
+        "it falls from {before:.1f} to {after:.1f}"
+        + ("" if run.settings.networks == ("vgg",) else redone)
+        + ", while the second task reaches {new:.1f}",
         np.all(result.before - result.after >= 10),
         before=result.before,
         after=result.after,
