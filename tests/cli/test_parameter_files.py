@@ -32,10 +32,11 @@ def test_the_command_line_wins_and_overrides_merge(tmp_path):
         (b"seed = 1\n", "one `name: value` on each line"),
         (b"seed: [1\n", "line 1"),
         (b"seed: 1 # caf\xe9\n", "Save it as UTF-8"),
+        (b"seed:\xc2\xa01\ndepth: 2\n", "line 2.*non-breaking space"),
         (b"overrides: 3\n", "overrides cannot be"),
         (b"#" * 1_000_001, "over 1 MB"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, message):
     (tmp_path / "p.yaml").write_bytes(content)

@@ -74,7 +74,10 @@ def _read_file(file: Path) -> dict[str, Any]:
     except yaml.reader.ReaderError:
         raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     except yaml.YAMLError as error:
-        raise InputError(f"Cannot read the parameters: {' '.join(str(error).split())}") from None
+        cause = " ".join(str(error).split())
+        if "\N{NO-BREAK SPACE}".encode() in file.read_bytes():
+            cause += ". The file has a non-breaking space, which YAML does not take for a space."
+        raise InputError(f"Cannot read the parameters: {cause}") from None
     if content and not isinstance(content, dict):
         raise InputError(f"{file} must have one `name: value` on each line.")
     return content or {}
