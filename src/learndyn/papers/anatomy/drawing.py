@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from learndyn.lab.checks import Array
 from learndyn.lab.experiment import Run
 from learndyn.lab.results import Result
-from learndyn.lab.style import curve, panels
+from learndyn.lab.style import BLACK, curve, panels
 from learndyn.papers.anatomy.networks import NETWORKS, STAGES
 
 R = TypeVar("R", bound=Result)
@@ -44,6 +44,6 @@ def bars(panel: Axes, groups: list[str], named: dict[str, tuple[Array, str]]) ->
     for index, (label, (runs, colour)) in enumerate(named.items()):
         x = np.arange(len(groups)) + (index - (len(named) - 1) / 2) * width
         panel.bar(x, runs.mean(axis=0), 0.92 * width, color=colour, label=label)
-        panel.plot(np.tile(x, len(runs)), runs.ravel(), "o", color="#222222", ms=2.2)
+        panel.plot(np.tile(x, len(runs)), runs.ravel(), "o", color=BLACK, ms=2.2)
     panel.set_xticks(range(len(groups)), groups)
-    panel.axhline(0, color="#222222", linewidth=0.8)
+    panel.axhline(0, color=BLACK, linewidth=0.8)

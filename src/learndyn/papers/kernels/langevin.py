@@ -13,6 +13,7 @@ from torch import Tensor
 from learndyn.lab.checks import Array, as_count, as_positive, as_times, choose, require_memory
 from learndyn.lab.devices import resolve_device
 from learndyn.lab.errors import InputError, NumericalError
+from learndyn.lab.spread import mean_and_error
 from learndyn.theory.kernels import NetworkOptions
 from learndyn.theory.kernels.network import Network
 from learndyn.theory.kernels.problem import Problem
@@ -61,7 +62,7 @@ class Ensemble:
     @property
     def error(self) -> Array:
         """The standard error of ``mean``."""
-        return self._signal.std(axis=0, ddof=1) / math.sqrt(len(self._signal))
+        return mean_and_error(self._signal, 0)[1]
 
     @property
     def variance(self) -> Array:

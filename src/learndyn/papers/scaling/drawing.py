@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from learndyn.lab import style
 from learndyn.lab.checks import Array
+from learndyn.lab.spread import mean_and_error
 from learndyn.papers.scaling.curves import LearningCurves
 
 TIME = "time $t$ (steps / $N$)"
@@ -17,8 +17,7 @@ ERROR = r"error $\varepsilon$"
 
 def mean_points(axes: Axes, x: Array, draws: Array, **options: Any) -> None:
     """Draw the mean of several simulated curves (draws, points), with its standard error."""
-    error = draws.std(axis=0, ddof=1) / np.sqrt(len(draws)) if len(draws) > 1 else 0
-    style.measured(axes, x, draws.mean(axis=0), error, **{"ms": 3.5, **options})
+    style.measured(axes, x, *mean_and_error(draws, 0), **{"ms": 3.5, **options})
 
 
 def curve_family(axes: Axes, curves: LearningCurves, labels: Sequence[str], lowest: float) -> None:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from learndyn.lab.errors import NumericalError
 from learndyn.lab.settings import OnDevice
+from learndyn.nets.parts import seeded
 
 Model = TypeVar("Model", bound=nn.Module)
 
@@ -16,8 +17,7 @@ _STEPS_PER_CHECK = 500
 
 def build(make: Callable[[], Model], seed: int, settings: OnDevice) -> Model:
     """Make a model from a seed, on the settings' device, leaving torch's random state alone."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         return make().to(settings.device, getattr(torch, settings.dtype))
 
 

@@ -30,6 +30,9 @@ def lines(solved: Run[LineSettings, Lines], simulated: Run[LineSettings, Measure
             dots(panel, points[::2], measured[row, column, :, line, ::2], color=colours[column])
     for row, head in enumerate(heads):
         axes[3 * row].set_ylabel(f"{head_style(head)['label']}:\nerror")
+    bumps = max(theory[:, :, 1:].max(), measured[:, :, :, 1:].mean(axis=2).max())
+    for panel in (*axes[1::3], *axes[2::3]):
+        panel.set_ylim(-0.06 * bumps, 1.25 * bumps)
     for panel in axes[-3:]:
         panel.set_xlabel("position, α")
     legend_below(figure, axes[0], columns=4)

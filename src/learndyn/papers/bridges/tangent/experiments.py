@@ -58,9 +58,8 @@ class TangentSettings(Repeated, OnDevice):
         sets = [data.x_test[: self.tests], data.x_train[old], *turned]
         x = np.concatenate([(s - s.mean(axis=0, dtype=float)).reshape(len(s), -1) for s in sets])
         labels = [data.y_test[: self.tests], data.y_train[old], *[data.y_train[new]] * len(turned)]
-        return x / np.sqrt(np.mean(x**2, axis=1, keepdims=True)), 1.0 - np.concatenate(
-            labels
-        ) % 2 * 2
+        odd = np.concatenate(labels) % 2
+        return x / np.sqrt(np.mean(x**2, axis=1, keepdims=True)), 1.0 - 2 * odd
 
 
 @dataclass(frozen=True)
