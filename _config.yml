@@ -1,7 +1,7 @@
 title: Learning Dynamics
 author: the Learning Dynamics contributors
 copyright: "2026"
-exclude_patterns: [.venv, .git, src, tests, runs, "**/.ipynb_checkpoints", book/bridges]
+exclude_patterns: [.venv, .git, src, tests, runs, "**/.ipynb_checkpoints"]
 
 execute:
   execute_notebooks: "off"  # The pages show stored outputs; papermill does the running.
@@ -29,5 +29,8 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     add_module_names: false
+    autodoc_inherit_docstrings: false
     napoleon_use_ivar: true
+    napoleon_use_param: false
+    napoleon_attr_annotations: false
     nitpick_ignore_regex: [["py:(class|obj)", ".*"]]  # Types of other libraries have no page here.

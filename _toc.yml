@@ -42,6 +42,15 @@ parts:
           - file: book/anatomy/survival
           - file: book/anatomy/semantics
           - file: book/anatomy/model
+  - caption: Beyond the papers
+    chapters:
+      - file: book/bridges/index
+        sections:
+          - file: book/bridges/hump
+          - file: book/bridges/spectra
+          - file: book/bridges/lines
+          - file: book/bridges/tangent
+          - file: book/bridges/consolidation
   - caption: Guide
     chapters:
       - file: book/guide/running

@@ -156,11 +156,22 @@ lab.show(
     "top stage.",
     alt="For each network, CKA by stage above, and accuracy against the number of stages reset below.",
 )
-lab.judge("A1b", "A2b", "A4b", "A1c", "A2c", "A4c", "A1d", "A2d", "A4d")
+lab.judge("A1b", "A1c", "A1d")
 
 # %% [markdown]
-# All three forget, and in all three the deep stages change most. The resets are less reliable. In the
-# narrow VGG the top two stages recover only {glue:text}`A4b.share` of the drop. Size looks like the
+# All three forget. And in all three, as the top row shows, the deep stages change most.
+
+# %% tags=["remove-input"]
+lab.judge("A2b", "A2c", "A2d")
+
+# %% [markdown]
+# The resets, in the bottom row, are less reliable.
+
+# %% tags=["remove-input"]
+lab.judge("A4b", "A4c", "A4d")
+
+# %% [markdown]
+# In the narrow VGG the top two stages recover only {glue:text}`A4b.share` of the drop. Size looks like the
 # reason, since at the paper's size they recover {glue:text}`A4d.share`, though that is a single run.
 #
 # In the narrow DenseNet, a partial reset from either end does more harm than none. A hybrid asks stages

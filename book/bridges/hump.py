@@ -86,15 +86,23 @@ lab.show(
     figures.three_models(teachers, networks),
     teachers,
     networks,
-    caption="Forgetting against similarity, in three models. The ResNet's BatchNorm statistics are "
-    "redone on the first task. Bars are one standard deviation over seeds.",
-    alt="Three panels of forgetting against similarity, each with a curve for the imbalanced start "
-    "and one for the balanced start.",
+    caption="Only the solvable model has the hump. Forgetting against similarity, from each start of "
+    "the first head. The ResNet's BatchNorm statistics are redone on the first task. Bars are one "
+    "standard deviation over seeds.",
+    alt="Three panels of forgetting against similarity. In the teacher-student model the imbalanced "
+    "start gives a hump. Frozen features give a step and the ResNet a decline, from either start.",
 )
 lab.judge("B1", "B1b")
 
 # %% [markdown]
-# @@MAIN
+# It does not appear. The start does leave a mark on the ResNet, in which {glue:text}`B1.few` of the units
+# work where {glue:text}`B1.many` did. But its two curves lie on top of each other, and both are highest
+# for the least similar task. Frozen features give a step, where the new classes begin to decide the
+# labels. They rise a little just before it, by {glue:text}`B1b.frozen` points, which is short of the
+# criterion.
+#
+# Perhaps the average hides something. We can look at the networks one by one, and at the drop as a user
+# would see it, with BatchNorm's statistics left alone.
 
 # %% tags=["remove-input"]
 lab.show(
@@ -109,7 +117,14 @@ lab.show(
 )
 
 # %% [markdown]
-# @@VIEWS
+# Neither view rescues the idea. With stored statistics the slope reverses, as it did in
+# [the anatomy chapter](../anatomy/semantics.ipynb#how-much-is-batchnorm), and the one interior peak
+# follows the *balanced* start. Network by network, the most specialised are the furthest from a hump.
+#
+# So specialisation, by this measure, does not predict the profile of the real network. The theory has some
+# defence. We asked for an eighth of the units, and training spread the task over most of them, so the
+# ResNet never had the idle units that the hump needs. And [the next page](spectra.ipynb) finds that even
+# an idle unit is not enough, once the inputs have a spectrum like that of images.
 #
 # ## Limits
 #

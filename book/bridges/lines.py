@@ -92,15 +92,33 @@ lab.show(
     figures.lines(solved, simulated),
     solved,
     simulated,
-    caption="The error along each line. Curves are the ODE, and points are SGD, with one standard "
-    "deviation over seeds. Note the scales of the vertical axes.",
+    caption="A wall towards the continual solution, and a small bump towards the multitask one. "
+    "Curves are the ODE, and points are SGD, with one standard deviation over seeds. The rows are "
+    "the first head's two starts. The last two columns share a much finer scale, which the bars in "
+    "panel (f) outrun.",
     alt="Six panels of error along a line. Towards the second continual solution it rises steeply, "
     "and towards the multitask solution it has only a low bump.",
 )
 lab.judge("B3", "B3b")
 
 # %% [markdown]
-# @@MAIN
+# The small model does what MNIST does. Between the continual solutions the error climbs by as much as
+# {glue:text}`B3.most`, and on the way to the multitask solution by no more than {glue:text}`B3.second`.
+# The formula is exact, so here we can also see what the small bumps are.
+#
+# **A line is flat if every unit keeps its job.** From the imbalanced start, unit 1 does task 1 at both
+# ends, and only the spare unit moves. Task 1 does not read that unit, so panel (b) is flat.
+#
+# **A bump is a job changing hands.** From the balanced start both units copy the first teacher, and one
+# must leave to learn the second. Halfway, it has turned away but still has half of its old readout. That
+# is panel (e), where the bump is higher the further the unit has to turn. In panel (c), continual
+# training has [re-used](../specialisation/forgetting.ipynb) unit 1 for a similar second task, while
+# multitask training gives that task to unit 2.
+#
+# The long bars in panel (f) are one seed. At $\gamma = 0$ the balanced student's two units
+# [tie](../specialisation/forgetting.ipynb#turn-the-readout), and noise picks the one that learns task 2.
+# In that seed the two runs picked differently. It is the barrier between
+# [shuffled copies](../connectivity/breaking.ipynb#another-start) of a network, in miniature.
 #
 # ## Limits
 #

@@ -89,35 +89,84 @@ lab.slider(
     controls,
     run,
     start=[len(labels) - 1 for labels in controls.values()],
-    caption="Forgetting against similarity, as the spectrum changes. Bands are one standard deviation "
-    "over the draws. Errors below 10⁻⁸ are drawn at that value.",
-    alt="Forgetting against similarity, with a hump from the imbalanced start and a steady fall from "
-    "the balanced one, beside the second task's final error.",
+    caption="A wide spectrum fills in the left of the hump. The colours are the first head's two "
+    "starts, and the dotted curves are the same students at the first value of L. Bands are one "
+    "standard deviation over the draws.",
+    alt="Forgetting against similarity. As the spectrum widens, the imbalanced start's hump turns into "
+    "the balanced start's steady fall. The second task's final error stays small.",
 )
 lab.judge("B2", "B2b")
 
 # %% [markdown]
-# @@MAIN
+# The worry was misplaced, and the hump is lost all the same. The spare unit does stay spare: at every
+# spectrum, the [mixed entropy](../specialisation/units.ipynb#a-phase-diagram) $H_m$ is zero from the
+# imbalanced start and $\ln 2$ from the balanced one. But only {glue:text}`B2b.humps` of the
+# {glue:text}`B2b.cells` cases keep a clear hump, and three of those are white noise. At the widest
+# spectrum, the specialised student forgets much as the shared one does. Move $L$ down to see the hump come
+# back.
 
 # %% tags=["remove-input"]
 lab.show(
     "spectrum_summary",
     figures.summary(run),
     run,
-    caption="The specialised student, spectrum by spectrum. Panel (a) is its error when the first "
-    "task ends. Bars are one standard deviation over the draws.",
+    caption="It is the unrelated task that becomes harmful. This is the specialised student. Panel "
+    "(a) is its error when the first task ends, and (c) is at the lowest γ. Bars are one standard "
+    "deviation over the draws.",
     alt="The first task's final error, the peak forgetting and the forgetting of an unrelated task, "
     "against the number of distinct eigenvalues.",
 )
 
 # %% [markdown]
-# @@SUMMARY
+# The first task is well learnt at every spectrum, so that is not the cause. The student has a spare
+# unit, and fails to use it.
+#
+# ## Why the spare unit goes unused
+#
+# We found this explanation after the sweep, so it has no verdict. The second task starts with a small
+# readout on each unit. If that task is unrelated, the used unit's output is mere noise to it, and two
+# things happen at once: the readout shrinks, and the unit turns towards the new teacher. On white noise the
+# readout is gone before the unit has turned far, and that is what protects the old task.
+#
+# A power law speeds up the turning, and not the readout. As on [the plateau](../scaling/plateaus.ipynb#its-length),
+# a unit's overlap with a teacher grows faster by the mean squared eigenvalue, $\nu_2$. If that is the
+# cause, then a head that is $\nu_2$ times as fast should bring the hump back. And on white noise, one that
+# is $\nu_2$ times as slow should remove it.
+
+# %%
+import numpy as np
+
+white, wide = np.ones(4096), power_law(beta=1.0, distinct=16, dimension=4096)
+nu2 = np.mean(wide**2)
+
+
+def forgets(similarity, eigenvalues, head_rate):
+    heads, inputs = ([1.0, 0.0], [0.07, 0.07]), {"dimension": 4096, "eigenvalues": eigenvalues}
+    start = ts.two_task_weights(similarity, *heads, **inputs).overlaps()
+    first = ts.solve(start, [200], ts.Training(1.0, 1.0, tasks=[0]))
+    second = ts.solve(first.final, [200], ts.Training(1.0, head_rate, tasks=[1]))
+    return second.errors[-1, 0] - first.error[-1]
+
+
+print(f"ν₂ = {nu2:.1f}. Forgetting at   γ = 0   0.4   0.8")
+for name, case in {
+    "white noise": (white, 1),
+    "white noise, slow head": (white, 1 / nu2),
+    "power law": (wide, 1),
+    "power law, fast head": (wide, nu2),
+}.items():
+    print(f"{name:<25}", *(f"{forgets(similarity, *case):5.2f}" for similarity in (0, 0.4, 0.8)))
+
+# %% [markdown]
+# Both predictions come true. So Maslow's hammer needs a spare unit *and* a head that learns quickly
+# beside the features. Inputs with a few strong directions tilt that balance towards the features.
 #
 # ## Limits
 #
 # - Both tasks have the same spectrum, and the teachers are alike in every part of it. Real tasks may agree
 #   on the strong directions and differ on the weak ones.
 # - The student has two units, and each teacher one.
+# - In the sweep both layers learn at the same rate, and B2b's verdict depends on that.
 #
 # ## Exercises
 #

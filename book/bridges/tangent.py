@@ -43,8 +43,8 @@ lab = Lab(CHAPTER, "tangent", globals())
 # ## The prediction
 #
 # Take the kernels chapter's network: ReLU, no biases, and one output $f$. It takes full-batch steps on
-# the squared loss $\frac12 \sum (f - y)^2$. With $\Theta$ its NTK, a step on the second task $(X_2, Y_2)$
-# changes the output for *any* input $x$ by
+# the squared loss $\frac12 \sum (f - y)^2$. Write $\Theta$ for its NTK, which that chapter calls $H$. A
+# step on the second task $(X_2, Y_2)$ changes the output for *any* input $x$ by
 #
 # $$
 # \Delta f(x) = -\eta\, \Theta(x, X_2)\, \big( f(X_2) - Y_2 \big) .
@@ -103,7 +103,7 @@ lab.show(
     "tangent_angles",
     figures.by_angle(small),
     small,
-    caption="Forgetting against the angle. The network has two hidden layers, and sees 32 of the "
+    caption="A small network follows its NTK only roughly. The network has two hidden layers, and sees 32 of the "
     "embedded digits in each task.",
     alt="The rise in the first task's error against the angle of the second, as a line for the NTK "
     "and points for a network.",
@@ -121,15 +121,29 @@ lab.show(
     figures.by_width(run),
     run,
     caption="The prediction improves with width. Lines are the NTK and points are networks, with one "
-    "standard deviation over seeds. The lines are not flat because each width has its own random "
+    "standard deviation over seeds, and colours are the angle. The lines are not flat because each width has its own random "
     "starts.",
     alt="Forgetting against width at three angles, with the NTK's prediction, and a mismatch that "
     "falls as a power of the width.",
 )
 lab.judge("B4")
+real, predicted = run.result.forgetting[-1].mean(axis=0).T
+lab.record("real", real, ".3f")
+lab.record("predicted", predicted, ".3f")
 
 # %% [markdown]
-# @@MAIN
+# The networks approach the prediction, and slowly. The mismatch falls at every step, as the power
+# {glue:text}`B4.slope` of the width. That is near the $-1/2$ at which a random network's kernel settles on
+# its mean.
+#
+# The criterion fails at the smallest angle. At the largest width, the networks forget
+# {glue:text}`real` at the three angles, and the NTK predicts {glue:text}`predicted`. The last two
+# are within 10%. The first is off by about as much in absolute terms, but there is little forgetting to
+# predict, so its relative error is large.
+#
+# The errors all have one sign. At every width and angle the networks forget *more* than the theory says,
+# and the narrowest forget twice as much or more. The NTK accounts for the harm that comes through shared
+# features. A finite network adds to that by changing its features, and by the luck of its draw.
 #
 # ## Limits
 #

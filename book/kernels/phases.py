@@ -159,7 +159,7 @@ lab.judge("K5", "K6", "K7")
 
 # %% [markdown]
 # The gaps from the NTK curve, {glue:text}`K5.gaps`, fall only about threefold for each tenfold
-# cooling. ReLU's kernel starts to fade like $\sqrt{\gamma \Delta}$ (exercise 2 of the last page),
+# cooling. ReLU's kernel starts to fade like $\sqrt{\gamma \Delta}$ (exercise 2 of the previous page),
 # so a ReLU network must be very cold before it shows a flat plateau.
 #
 # ## What sets the two time scales

@@ -104,7 +104,7 @@ lab.show(
     "six_teachers",
     figure,
     caption="Different teachers, one law. Early on, each curve has bumps of its own, from a few "
-    "large eigenvalues. Later, many directions are being learned at once, and the curves line up.",
+    "large eigenvalues. Later, many directions are being learnt at once, and the curves line up.",
     alt="Six learning curves on logarithmic axes that wander at first and then run in parallel, "
     "with a fitted line of slope near one half through their mean.",
 )
@@ -268,7 +268,7 @@ print(f"h = {np.sqrt(np.roots([1, -0.49, -0.5]).max()):.3f}")
 # exponent follows?
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
-# h² |W|² ∝ n, so h² ∝ √n. Direction n is learned when h² t ∝ n^(1+β), so n ∝ t^(1/(β + 1/2)), and
+# h² |W|² ∝ n, so h² ∝ √n. Direction n is learnt when h² t ∝ n^(1+β), so n ∝ t^(1/(β + 1/2)), and
 # the error n^(−β) has the exponent β/(β + 1/2): 2/3 at β = 1. This rough estimate is ours. It assumes
 # that h is far above its first value, and the run below gains only about half as much.
 weights = random_committee(eigenvalues, **sizes, activation="relu")

@@ -50,7 +50,7 @@ lab = Lab(CHAPTER, "features", globals())
 # $$
 #
 # The exponent in size is $\beta$, and the exponent in time was $\beta/(1+\beta)$. These are one law
-# seen twice. The error is always the variance of the directions not yet learned. Size limits their
+# seen twice. The error is always the variance of the directions not yet learnt. Size limits their
 # number directly, and time limits it to $t^{1/(1+\beta)}$.
 #
 # A real model does not know the eigenbasis. If its $N_l$ trained inputs are arbitrary directions,

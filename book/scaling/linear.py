@@ -12,7 +12,7 @@
 # # A power law in time
 #
 # With linear units [the equations](model.ipynb) can be solved by hand. The solution shows where a
-# scaling law comes from. Nothing in the student is scale-free: every direction is learned
+# scaling law comes from. Nothing in the student is scale-free: every direction is learnt
 # exponentially. The power law is in the data, and the student only reads it out.
 
 # %% mystnb={"code_prompt_show": "Parameters", "code_prompt_hide": "Parameters"} tags=["parameters", "hide-input"]
@@ -103,7 +103,7 @@ lab.show(
 
 # %% [markdown]
 # The exponent can be read from this picture. Measure time as $s = \eta \lambda_+ t$. By then the
-# student has learned the directions with $2 s \lambda_l / \lambda_+ > 1$, which are the first $n
+# student has learnt the directions with $2 s \lambda_l / \lambda_+ > 1$, which are the first $n
 # \approx (2s)^{1/(1+\beta)}$. The error is the variance in all the others:
 #
 # $$
@@ -119,7 +119,7 @@ lab.show(
 # \Big[ \Gamma\Big(a, \frac{2s}{L^{1+\beta}}\Big) - \Gamma(a, 2s) \Big] .
 # $$
 #
-# The bracket is roughly constant from when the first direction is learned until the last one is.
+# The bracket is roughly constant from when the first direction is learnt until the last one is.
 # That gives the law's window, $1 < 2s < \Gamma(1+a)^{1/a} L^{1+\beta}$.
 
 # %% tags=["remove-input"]
@@ -161,7 +161,7 @@ lab.show(
     figures.offsets(run),
     run,
     caption=f"The spectrum's end steepens the curve. Here L = {run.settings.distinct}, and the "
-    "dashed lines are fits for 3 ≤ 2s ≤ 0.1 L^(1+β). Only with the offset added do they give "
+    "dashed lines are fits for 2s from 3 to 0.1 L¹⁺ᵝ. Only with the offset added do they give "
     "β/(1+β).",
     alt="Left, three curves that bend downwards, the one with least β most. Right, the same curves "
     "with the offset added, which are straight within the fitted range.",

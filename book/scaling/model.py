@@ -107,7 +107,7 @@ lab = Lab(CHAPTER, "model", globals())
 #
 # ## One eigenvalue, then many
 #
-# Here is one teacher, learned from four spectra. `binned` merges eigenvalues that lie close
+# Here is one teacher, learnt from four spectra. `binned` merges eigenvalues that lie close
 # together, and is explained below.
 
 # %%

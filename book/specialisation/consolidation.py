@@ -96,7 +96,7 @@ for name, first_head in heads.items():
 
 # %% [markdown]
 # The specialised student has one stiff unit and one free one. The shared student has two that are
-# half stiff. Could another strength save it?
+# equally stiff. Could another strength save it?
 
 # %% tags=["remove-input"]
 theory, simulation = lab.run(EWC), lab.run(SIMULATED_EWC)

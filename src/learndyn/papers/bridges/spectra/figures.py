@@ -13,7 +13,7 @@ SpectrumRun = Run[SpectrumSettings, Hammer]
 def profiles(run: SpectrumRun, beta: int, distinct: int) -> Figure:
     """One spectrum's forgetting and second error, beside the forgetting of the narrowest."""
     settings, result = run.settings, run.result
-    figure, (left, right) = panels("Forgetting", "What task 2 has left", height=3.1)
+    figure, (left, right) = panels("Forgetting", "The second task", height=3.1)
     for index, head in enumerate(settings.first_heads):
         own, style = result[beta, distinct, index], head_style(head)
         label = None if index else f"L = {settings.distinct[0]}"
@@ -22,7 +22,7 @@ def profiles(run: SpectrumRun, beta: int, distinct: int) -> Figure:
         band(left, settings.similarities, own.forgetting, **style)
         band(right, settings.similarities, own.second.clip(1e-8), **style)
     left.set(xlabel="similarity, γ", ylabel="rise in task 1's error")
-    right.set(xlabel="similarity, γ", ylabel="error on task 2", yscale="log", ylim=(5e-9, 1))
+    right.set(xlabel="similarity, γ", ylabel="final error", yscale="log", ylim=(5e-9, 1))
     left.set_ylim(top=1.1 * result.forgetting.max())
     legend_below(figure, left)
     return figure
@@ -41,6 +41,6 @@ def summary(run: SpectrumRun) -> Figure:
         panel.set(xlabel="distinct eigenvalues, L", ylabel=name)
     axes[0].set_yscale("log")
     for panel in axes[1:]:
-        panel.set_ylim(0, 1.2 * panel.get_ylim()[1])
+        panel.set_ylim(0, 1.15 * values[1].max())
     legend_below(figure, axes[0])
     return figure

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from learndyn.lab.experiment import Run
 from learndyn.lab.style import BLACK, BLUE, GREY, dots, legend_below, panels, shades
 from learndyn.papers.bridges.tangent.experiments import Predicted, TangentSettings
+from learndyn.papers.connectivity.drawing import log_loss
 
 TangentRun = Run[TangentSettings, Predicted]
 
@@ -29,13 +30,15 @@ def by_width(run: TangentRun) -> Figure:
     widths, degrees, result = np.array(run.settings.widths), run.settings.degrees, run.result
     for index, (angle, colour) in enumerate(zip(degrees, shades(len(degrees)), strict=True)):
         real, predicted = result.forgetting[:, :, index].T
-        left.plot(widths, predicted.mean(axis=0), color=colour)
-        dots(left, widths, real, color=colour, label=f"{angle:g}°")
-        dots(right, widths, result.mismatch[..., index].T, color=colour)
+        beside = widths * 1.1 ** (index - (len(degrees) - 1) / 2)  # So that no bar hides another.
+        left.plot(beside, predicted.mean(axis=0), color=colour)
+        dots(left, beside, real, color=colour, label=f"{angle:g}°")
+        dots(right, beside, result.mismatch[..., index].T, color=colour)
     law = result.mismatch[-1].mean() * np.sqrt(widths[-1] / widths)
     right.plot(widths, law, ":", color=GREY, label=r"$\propto 1/\sqrt{\rm width}$")
     left.set(xlabel="width", ylabel=_FORGETTING, xscale="log")
-    right.set(xlabel="width", ylabel="mismatch", yscale="log")
+    right.set(xlabel="width", ylabel="mismatch")
+    log_loss(right)
     right.set_xticks(widths, list(map(str, widths)))
     right.tick_params(axis="x", which="minor", bottom=False, labelbottom=False)
     left.tick_params(axis="x", which="minor", bottom=False, labelbottom=False)
