@@ -83,15 +83,30 @@ lab.show(
     "ewc_starts",
     figures.strengths(run),
     run,
-    caption="Both tasks' test accuracy against EWC's strength. Bars are one standard deviation over "
-    "seeds.",
+    caption="EWC works from every start. These are test accuracies after both tasks, and each panel "
+    "has its own scale. Bars are one standard deviation over seeds.",
     alt="Four panels of accuracy against the strength of EWC, for two tasks on two benchmarks, each "
     "with a curve for three starts of the first head.",
 )
 lab.judge("B5")
+test = run.result.test.mean(axis=2)  # (benchmark, start, strength, task)
+lab.record("best", run.result.chosen[0].mean(axis=-1), ".2f")
+lab.record("unprotected", test[0, :, 0, 0], ".0f")
+lab.record("pinned", test[:, :, -1, 1].min(), ".0f")
 
 # %% [markdown]
-# @@MAIN
+# The network does specialise, above all on Split MNIST, and it gains next to nothing by it. The change is
+# {glue:text}`B5.split` points there, and {glue:text}`B5.permuted` on Permuted MNIST. Even the small gain
+# need not come from the imbalance. On Split MNIST the imbalanced, balanced and large starts reach
+# {glue:text}`best`, so a head that is merely large does as well.
+#
+# The right-hand panels show why there is so little to win. In the theory, a strong penalty blocks the
+# balanced student's second task. Here, at the largest $\lambda$, every start still
+# learns it to about {glue:text}`pinned`% or better. A network of this size has freedom enough without any
+# unit set aside for it.
+#
+# And the advice has a price. With no penalty, the three starts keep {glue:text}`unprotected`% of the first
+# task on Split MNIST. The task that rests on a few units is the easiest to break.
 #
 # ## Limits
 #
@@ -105,6 +120,7 @@ lab.judge("B5")
 # With less data and fewer units, the tasks compete harder. Does the imbalanced start gain or lose?
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
+# It gains on the split digits and not on the permuted ones, as before. But this is one seed.
 small = lab.run(experiments.SMALL_EWC)
 lab.show(
     "small_ewc",

@@ -35,14 +35,15 @@ def b5(run: Run[StartSettings, Consolidated]) -> Finding:
     gain, error = mean_and_error(few.chosen - many.chosen)
     return Finding(
         "it gains {split:+.2f} ± {split_error:.2f} points on Split MNIST, and {permuted:+.2f} ± "
-        "{permuted_error:.2f} on Permuted MNIST, from {balanced:.1f}. The share of working units "
-        "is {few:.0%}, against {many:.0%}",
+        "{permuted_error:.2f} on Permuted MNIST, where the balanced start reaches "
+        "{balanced:.1%}. On the two benchmarks it leaves {few:.0%} of the units working, and the "
+        "balanced start {many:.0%}",
         np.all(gain > 2 * error),
         split=gain[0],
         split_error=error[0],
         permuted=gain[1],
         permuted_error=error[1],
-        balanced=many.chosen.mean(axis=1),
+        balanced=many.chosen.mean(axis=1) / 100,
         few=few.working.mean(axis=1),
         many=many.working.mean(axis=1),
     )
