@@ -59,8 +59,8 @@ def test_a_sixth_paper_needs_only_what_the_guide_shows(tmp_path):
     for name, _, text in files:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text, "utf-8")
-    guide, toc = "  - caption: Guide\n", (root / "_toc.yml").read_text("utf-8")
-    (tmp_path / "_toc.yml").write_text(toc.replace(guide, blocks(page, "yaml")[0] + guide), "utf-8")
+    later, toc = "  - caption: Beyond the papers\n", (root / "_toc.yml").read_text("utf-8")
+    (tmp_path / "_toc.yml").write_text(toc.replace(later, blocks(page, "yaml")[0] + later), "utf-8")
 
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "src"), "PATH": path}
