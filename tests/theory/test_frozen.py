@@ -32,6 +32,16 @@ def test_the_paired_rotation_turns_the_busiest_direction_into_the_idlest():
 
 
 @pytest.mark.parametrize("seed", range(5))
+def test_the_paired_rotation_ignores_the_order_of_too_few_examples(seed):
+    """With fewer examples than features, rounding must not choose among the unused directions."""
+    old, new, _, readout = problem(seed, features=20)
+    forwards, backwards = (
+        rotate_features(rows, new, readout, 1.0, form="paired")[1] for rows in (old, old[::-1])
+    )
+    np.testing.assert_allclose(forwards, backwards, atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(5))
 def test_the_default_rate_always_descends(seed):
     old, new, labels, readout = problem(seed)
     assert (

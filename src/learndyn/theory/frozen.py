@@ -134,13 +134,24 @@ def rotate_features(
     cos, sin = np.cos(as_number("angle", angle)), np.sin(angle)
     if choose("form", form, {"padded": True, "paired": False}):
         return np.hstack([old, 0 * old]), np.hstack([cos * new, sin * new]), np.vstack([w, 0 * w])
-    axes = np.linalg.eigh(old.T @ old)[1]
-    axes *= np.where(axes.sum(axis=0) < 0, -1, 1)
+    axes = _principal_axes(old)
     half = len(axes) // 2
     small, large = axes[:, :half], axes[:, : -half - 1 : -1]
     x, y = new @ large, new @ small
     turned = ((cos - 1) * x - sin * y) @ large.T + (sin * x + (cos - 1) * y) @ small.T
     return old, new + turned, w
+
+
+def _principal_axes(features: Array) -> Array:
+    """Return the singular directions as columns, weakest first, and the same on every machine.
+
+    Where singular values tie, as they do at zero, rounding would choose the basis. There we take
+    the one that also diagonalises diag(0, 1, 2, …).
+    """
+    values, axes = np.linalg.eigh(features.T @ features)
+    ties = np.split(axes, 1 + np.flatnonzero(np.diff(values) > 1e-10 * values[-1]), axis=1)
+    axes = np.hstack([tie @ np.linalg.eigh(tie.T * np.arange(len(tie)) @ tie)[1] for tie in ties])
+    return axes * np.where(axes.sum(axis=0) < 0, -1, 1)
 
 
 def two_input_error(angles: Any, unseen: float = 1.0) -> Array:
