@@ -25,9 +25,9 @@ EXAMPLES = [page for page in PAGES if blocks(page) and page.name not in WALKS]
 
 
 @pytest.mark.parametrize("page", EXAMPLES, ids=lambda page: page.name)
-def test_the_examples_give_what_they_show(page, monkeypatch):
-    """An example is a doctest, or a script. Either must run."""
-    monkeypatch.chdir(project_root())
+def test_the_examples_give_what_they_show(page, monkeypatch, tmp_path):
+    """An example is a doctest, or a script. Either must run, in any folder."""
+    monkeypatch.chdir(tmp_path)
     source = "\n".join(blocks(page))
     if ">>>" not in source:
         exec(source, {})

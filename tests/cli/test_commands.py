@@ -77,6 +77,13 @@ def test_publish_recomputes_a_stale_result_and_only_that(tmp_path, monkeypatch, 
     assert read_result(tmp_path / "book/kernels/results/fading.npz").arrays["matrix"].shape[1] == 8
 
 
+def test_publish_leaves_an_installed_book_alone(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(publish, "project_root", lambda: tmp_path)
+    assert main(["publish", "kernels"]) == 1
+    assert "needs a clone" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.slow
 def test_parameters_reach_the_results_and_a_failed_rerun_loses_nothing(
     tmp_path, monkeypatch, capsys

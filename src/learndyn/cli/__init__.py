@@ -74,7 +74,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     publish.add_argument("chapter", metavar="CHAPTER", help="a chapter, or `guide`")
     publish.add_argument(
-        "--only", nargs="+", metavar="NAME", help="refresh only these experiments or notebooks"
+        "--only",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="refresh only these experiments or notebooks",
     )
     publish.add_argument(
         "--force", action="store_true", help="recompute results that are not stale"

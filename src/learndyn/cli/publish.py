@@ -8,6 +8,7 @@ from learndyn.cli.catalogue import load_chapter
 from learndyn.cli.listing import print_verdicts
 from learndyn.lab.chapter import Options
 from learndyn.lab.checks import choose
+from learndyn.lab.errors import InputError
 from learndyn.lab.files import project_root
 from learndyn.lab.store import save_run, staleness, stored_path
 
@@ -15,6 +16,11 @@ from learndyn.lab.store import save_run, staleness, stored_path
 def publish(chapter: str, only: Sequence[str] | None, force: bool, jobs: str | None) -> None:
     """Recompute stale stored results, then execute the notebooks and gather their verdicts."""
     book = project_root() / "book"
+    if not (project_root() / "src").is_dir():
+        raise InputError(
+            "publish rewrites the book, so it needs a clone of the project, and this is an "
+            "installed copy. For results of your own, use learndyn run."
+        )
     if chapter == "guide":
         for path in sorted(book.glob("guide/*.py")):
             notebooks.save(notebooks.execute(chapter, path.stem, {}), path.with_suffix(".ipynb"))
