@@ -4,7 +4,7 @@ import torch
 from PIL import Image
 
 from learndyn.continual import Method, permuted_tasks, rotated_tasks, split_tasks, train
-from learndyn.data import load
+from learndyn.data import Dataset, load
 from learndyn.lab.errors import InputError
 from learndyn.nets import MLP
 
@@ -55,7 +55,7 @@ def test_a_split_shares_out_the_classes(digits):
 
 @pytest.mark.parametrize(
     ("groups", "message"),
-    [(3, "do not divide"), (0, "at least 1"), ([[0, 10]], "from 0 to 9"), ([0, 1], "must list")],
+    [(3, "do not divide"), (0, "at least 1"), ([[0, 10]], "the label 10"), ([0, 1], "a list of")],
 )
 def test_a_bad_split_is_refused(groups, message, digits):
     with pytest.raises(InputError, match=message):
@@ -72,3 +72,9 @@ def test_a_balanced_sample_lets_the_classes_take_turns(digits):
 
     train(MLP((784, 10)), rotated_tasks(digits, 1), Samples(), learning_rate=1, batch_size=1)
     assert sorted(counts) == [2] * 7 + [3] * 3
+
+
+def test_a_class_that_a_small_sample_lacks_is_named():
+    x, y = np.zeros((3, 1, 2, 2), np.uint8), np.array([0, 2, 3])
+    with pytest.raises(InputError, match="None of the 3 training examples has the label 1"):
+        split_tasks(Dataset(x, y, x, y, tuple("abcd")), [[0, 1], [2, 3]])

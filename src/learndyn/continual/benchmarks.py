@@ -59,9 +59,12 @@ def split_tasks(
         groups = labels.reshape(groups, -1).tolist()
     tasks = []
     for group in groups:
-        if np.ndim(group) != 1 or not len(group) or not np.isin(group, labels).all():
+        if np.ndim(group) != 1 or not len(group):
+            raise InputError(f"Each group must be a list of labels, not {group!r}.")
+        if missing := np.setdiff1d(group, labels).tolist():
             raise InputError(
-                f"Each group must list labels from {labels[0]} to {labels[-1]}, not {group!r}."
+                f"None of the {len(data.y_train):,} training examples has the label "
+                f"{missing[0]!r}. Choose other labels, or use more examples."
             )
         train, test = np.isin(data.y_train, group), np.isin(data.y_test, group)
         x, x_test = (
