@@ -95,7 +95,7 @@ lab.show(
 lab.judge("B1", "B1b")
 
 # %% [markdown]
-# It does not appear. The start does leave a mark on the ResNet, in which {glue:text}`B1.few` of the units
+# No hump appears. The start does leave a mark on the ResNet, in which {glue:text}`B1.few` of the units
 # work where {glue:text}`B1.many` did. But its two curves lie on top of each other, and both are highest
 # for the least similar task. Frozen features give a step, where the new classes begin to decide the
 # labels. They rise a little just before it, by {glue:text}`B1b.frozen` points, which is short of the

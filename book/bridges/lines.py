@@ -54,7 +54,7 @@ lab = Lab(CHAPTER, "lines", globals())
 # the two solutions. The ODE can give us that too. A saved copy of $W_a$ is just a set of rows that never
 # train, like a teacher with no readout, and the equations track the student's overlap with it.
 #
-# As before, $\hat w_1$ is the solution of task 1, and $\hat w_2$ that of task 2 from there. The multitask
+# Let $\hat w_1$ be the solution of task 1, and $\hat w_2$ that of task 2 from there. The multitask
 # solution $w^*$ also starts from $\hat w_1$, and learns both tasks at once.
 
 # %%

@@ -143,7 +143,8 @@ lab.record("predicted", predicted, ".3f")
 #
 # The errors all have one sign. At every width and angle the networks forget *more* than the theory says,
 # and the narrowest forget twice as much or more. The NTK accounts for the harm that comes through shared
-# features. A finite network adds to that by changing its features, and by the luck of its draw.
+# features. A finite network also changes its features, and draws a kernel that differs from the mean.
+# We have not measured how much of the excess is due to each.
 #
 # ## Limits
 #

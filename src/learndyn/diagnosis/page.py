@@ -19,11 +19,15 @@ if TYPE_CHECKING:
 _TITLE = "A diagnosis of forgetting"
 _STYLE = """
 .ld-report { max-width: 46rem; line-height: 1.5; overflow-wrap: break-word; }
-.ld-report img { width: 100%; background: white; }
+.ld-report img { width: 100%; background: white; margin-bottom: .8em; }
 .ld-report table { border-collapse: collapse; display: block; overflow-x: auto; margin: 1em 0; }
 .ld-report th, .ld-report td { padding: .25em .7em; border-bottom: 1px solid #8886; }
 .ld-report tr > * { text-align: right; }
 .ld-report tr > :first-child { text-align: left; }
+@media (max-width: 560px) {
+  .ld-report table { font-size: .8em; }
+  .ld-report th, .ld-report td { padding-inline: .35em; }
+}
 """
 
 
