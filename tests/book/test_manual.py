@@ -66,8 +66,10 @@ def test_a_sixth_paper_needs_only_what_the_guide_shows(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "src"), "PATH": path}
     subprocess.run(["sh", "-ec", *blocks(page, "bash")], cwd=tmp_path, env=environment, check=True)
     published, own = (
-        json.loads((tmp_path / folder / "claims.json").read_bytes())[-1]
+        row
         for folder in ("book", "runs/quick")
+        for row in json.loads((tmp_path / folder / "claims.json").read_bytes())
+        if row["chapter"] == "noise"
     )
     assert (published["id"], published["verdict"]) == ("N1", "holds")
     assert own["changed"] == {"rates": [0.2, 1.5]}
