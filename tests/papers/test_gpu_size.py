@@ -7,12 +7,14 @@ from contextlib import suppress
 import numpy as np
 import pytest
 import torch
+from torch.overrides import TorchFunctionMode
 
 from learndyn import data
 from learndyn.continual.fused import FusedLearner
 from learndyn.data import sources
 from learndyn.data.scenes import Scenes
 from learndyn.lab.catalogue import contents, load_chapter
+from learndyn.lab.tolerance import Tolerance
 from learndyn.papers.specialisation.autoencoders import vae
 from learndyn.theory.kernels.network import Network
 from learndyn.theory.teacher_student.training import Recorder
@@ -85,14 +87,39 @@ def test_a_gpu_preset_takes_its_first_steps_on_the_cpu(name, full_size_noise, mo
     assert next(steps) == 3 or any(np.isfinite(a).any() for a in finished.arrays.values())
 
 
-@pytest.mark.cuda
-@pytest.mark.parametrize("name", TORCH)
-def test_a_torch_experiment_runs_on_a_gpu(name):
-    experiment = EXPERIMENTS[name]
-    settings = experiment.sentinel or experiment.quick
+def on_both_devices(experiment):
+    settings = (experiment.sentinel or experiment.quick).changed(dtype="float64")
+    if getattr(settings, "dropout", 0):  # A GPU draws other masks.
+        settings = settings.changed(dropout=0)
     torch.cuda.reset_peak_memory_stats()
     idle = torch.cuda.memory_allocated()
-    on_cpu, on_gpu = (experiment.evaluate(settings.changed(device=d)) for d in ("cpu", "cuda"))
+    results = [experiment.evaluate(settings.changed(device=d)).arrays() for d in ("cpu", "cuda")]
     assert torch.cuda.max_memory_allocated() > idle
-    for field, values in on_gpu.arrays().items():  # Their random streams may differ.
-        np.testing.assert_array_equal(np.isfinite(values), np.isfinite(getattr(on_cpu, field)))
+    return results
+
+
+class DrawingOnTheCpu(TorchFunctionMode):
+    """Gives tensors on a GPU the random numbers that the CPU's generators would."""
+
+    def __init__(self):
+        super().__init__()
+        self.twins = {}
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        kwargs = dict(kwargs or {})
+        generator = kwargs.get("generator")
+        if generator is None or generator.device.type == "cpu":
+            return func(*args, **kwargs)
+        twin = torch.Generator().manual_seed(generator.initial_seed())
+        kwargs["generator"] = self.twins.setdefault(id(generator), (generator, twin))[1]
+        if "device" in kwargs:
+            return func(*args, **kwargs | {"device": "cpu"}).to(kwargs["device"])
+        return args[0].copy_(func(args[0].cpu(), *args[1:], **kwargs))
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("name", TORCH)
+def test_a_gpu_gives_the_cpus_values(name):
+    with DrawingOnTheCpu():
+        on_cpu, on_gpu = on_both_devices(EXPERIMENTS[name])
+    assert Tolerance(1e-5, 1e-7).differences(on_cpu, on_gpu) == []

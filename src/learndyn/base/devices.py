@@ -3,6 +3,8 @@
 import os
 import platform
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Literal, get_args
 
@@ -52,6 +54,29 @@ def resolve_precision(name: str, device: str) -> str:
 
         native = device == "cpu" and get_host_cpu_features().get("avx512bf16", False)
     return "bfloat16" if native else "full"
+
+
+@contextmanager
+def repeatable(device: str) -> Iterator[str]:
+    """Have a GPU compute float32 in full, and alike in every run. Yield a note of its settings.
+
+    By default cuDNN rounds a convolution's inputs to TF32's 10 bits, and may choose kernels that
+    add in any order.
+    """
+    if device == "cpu":
+        yield hardware(device)
+        return
+    import torch
+
+    products = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("highest")
+    try:
+        with torch.backends.cudnn.flags(
+            enabled=True, benchmark=False, deterministic=True, allow_tf32=False
+        ):
+            yield f"{hardware(device)}, torch {torch.__version__}, no TF32, deterministic cuDNN"
+    finally:
+        torch.set_float32_matmul_precision(products)
 
 
 @cache

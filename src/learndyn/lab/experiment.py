@@ -84,9 +84,10 @@ class Experiment(Generic[S, R]):
     def run(
         self, settings: S, *, jobs: int | None = None, executor: Executor | None = None
     ) -> "Run[S, R]":
-        """Compute the experiment, resuming from the cache. Points on a local GPU take turns."""
-        on_gpu = getattr(settings, "device", "cpu") != "cpu"
-        finished = run_sweep(self.name, self.points(settings), 1 if on_gpu else jobs, executor)
+        """Compute the experiment, resuming from the cache. A GPU has one job by default."""
+        if jobs is None and getattr(settings, "device", "cpu") != "cpu":
+            jobs = 1
+        finished = run_sweep(self.name, self.points(settings), jobs, executor)
         result = self._stack(settings, [point.arrays for point in finished])
         cost = {
             clock: sum(point.header[clock] for point in finished)

@@ -17,7 +17,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from learndyn.base.checks import Array
-from learndyn.base.devices import hardware, resolve_precision
+from learndyn.base.devices import repeatable, resolve_precision
 from learndyn.base.errors import LearndynError
 from learndyn.base.progress import LONG_SECONDS, announce, duration, progress_bar
 from learndyn.lab.cache import CacheEntry, source_digest
@@ -52,11 +52,10 @@ class Point:
         """Compute the point here and now, on one thread, with no cache."""
         wall = time.perf_counter()
         cpu = time.process_time()
-        with _one_thread():
+        device = getattr(self.settings, "device", "cpu")
+        with _one_thread(), repeatable(device) as machine:
             result = self.compute(self.settings, **self.arguments)
         header = {"seconds": time.perf_counter() - wall, "cpu_seconds": time.process_time() - cpu}
-        device = getattr(self.settings, "device", "cpu")
-        machine = hardware(device)
         if resolve_precision(getattr(self.settings, "precision", "full"), device) == "bfloat16":
             machine += ", trained in bfloat16"
         return ResultFile(header | {"hardware": machine}, result.arrays(), {})

@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 from torch import Tensor, nn
 
 from learndyn.base.checks import Array, choose
+from learndyn.base.devices import Precision
 from learndyn.continual import Task, class_task, train
 from learndyn.data import load
 from learndyn.data.sources import CIFAR10, CIFAR100
@@ -48,6 +49,7 @@ class FirstTask(Repeated, OnDevice):
         outputs: The logits of all heads together.
         old: The first task's classes. A pooled one, such as ``cat+dog``, is not tested.
         old_examples: Its training images of each class; None is all of them.
+        precision: Of training; see ``train``. Every measurement is made in full precision.
     """
 
     dataset: Literal["cifar10", "cifar100", "digits", "shapes"] = "cifar10"
@@ -64,6 +66,7 @@ class FirstTask(Repeated, OnDevice):
     old_epochs: PositiveInt = 4
     old_rate: PositiveFloat = 0.03
     runs: PositiveInt = 3
+    precision: Precision = "full"
 
     @model_validator(mode="after")
     def _classes_exist(self) -> Self:
@@ -118,7 +121,7 @@ class FirstTask(Repeated, OnDevice):
 
     def sgd(self, rate: float, epochs: int) -> dict[str, Any]:
         """Return the arguments of ``train``."""
-        names = "batch_size", "momentum", "weight_decay", "seed"
+        names = "batch_size", "momentum", "weight_decay", "seed", "precision"
         rate /= 3 if self.networks[0] == "vgg" else 1
         return {"learning_rate": rate, "epochs": epochs} | {n: getattr(self, n) for n in names}
 

@@ -4,12 +4,15 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from learndyn.lab.experiment import Experiment, R
-from learndyn.papers.anatomy.networks import NETWORKS, F
+from learndyn.papers.anatomy.networks import F
 
-NEEDS_CIFAR: dict[str, Any] = {"not_at_quick": "it is a claim about CIFAR"}
+NEEDS_CIFAR: dict[str, Any] = {
+    "not_at_quick": "it is a claim about CIFAR",
+    "guessed": "the learning rates",
+}
 ON_SUBSETS = NEEDS_CIFAR | {"fresh_blocks": 0}
 WITH_A_FRESH_BLOCK = NEEDS_CIFAR | {"fresh_blocks": 1}
-EVERY_NETWORK: dict[str, Any] = {"networks": tuple(NETWORKS)}
+VGG_AND_RESNET: dict[str, Any] = {"networks": ("vgg", "resnet")}
 
 
 def _amounts(examples: int, epochs: int, tests: int) -> dict[str, Any]:
@@ -32,6 +35,7 @@ _PAPER = {
     "new_rate": 0.03,
     "similarity_examples": 5000,
     "runs": 5,
+    "precision": "auto",
 }
 
 

@@ -1,7 +1,7 @@
 """Where forgetting happens."""
 
 from learndyn.lab.chapter import Notebook
-from learndyn.papers.anatomy.layers import claims, experiments
+from learndyn.papers.anatomy.layers import claims, experiments, statistics
 
 NOTEBOOK = Notebook(
     name="layers",
@@ -15,6 +15,7 @@ NOTEBOOK = Notebook(
         experiments.SHIFTED,
         experiments.SHIFTED_FREEZING,
         *experiments.SPLITS,
+        statistics.STATISTICS,
     ),
     claims=(
         *claims.by_network,
@@ -26,6 +27,9 @@ NOTEBOOK = Notebook(
         claims.a5c,
         claims.a5d,
         claims.a25,
+        claims.a26,
+        claims.a26b,
+        claims.a26c,
     ),
     knobs=("width", "new_rate", "runs"),
 )

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from learndyn.base.checks import Array
 from learndyn.lab.claims import Claim, Finding, claim
 from learndyn.lab.experiment import Experiment, Run
 from learndyn.papers.anatomy.layers import experiments
 from learndyn.papers.anatomy.layers.experiments import Dissection, Freezing
-from learndyn.papers.anatomy.pair import TaskPair
+from learndyn.papers.anatomy.layers.statistics import STATISTICS, Separation
+from learndyn.papers.anatomy.pair import TaskPair, recovered
 from learndyn.papers.anatomy.sizes import ON_SUBSETS, WITH_A_FRESH_BLOCK
 
 DissectionRun = Run[TaskPair, Dissection]
@@ -17,6 +19,8 @@ DissectionRun = Run[TaskPair, Dissection]
 _FORGETS = "Accuracy on the first task drops by at least {least} points."
 _DEEP = "Stage 1's CKA is at least {lead} above stage 5's."
 _FREEZE = "Freezing three stages costs the second task at most {most} points."
+_LEAST = 0.4
+_LEAD = 5
 _RESET = (
     "Resetting the top two stages recovers at least {least:.0%} of the drop, and beats resetting "
     "the bottom two by at least {lead} points."
@@ -28,7 +32,7 @@ _UNTESTED = (
 _DETAILS: dict[str, dict[str, Any]] = {
     "A2b": {"narrowed": True, "fresh_blocks": 1},
     "A4b": {"evidence": _SIZE_MATTERS},
-    "A4c": {"guessed": "the DenseNet's depth", "evidence": _UNTESTED},
+    "A4c": {"guessed": "the DenseNet's depth, and the learning rates", "evidence": _UNTESTED},
 }
 
 
@@ -47,17 +51,20 @@ def _forgets(run: DissectionRun, *, least: float = 10) -> Finding:
     )
 
 
-def _deep(run: DissectionRun, *, lead: float = 0.15) -> Finding:
+def _deep(run: Run[TaskPair, Any], *, lead: float = 0.15) -> Finding:
     cka = run.result.cka.mean(axis=1)
     holds = cka[:, 0] - cka[:, -1] >= lead
     return Finding("CKA from stage 1 to stage 5 is {cka:.2f}", holds.all(), cka=cka)
 
 
-def _resets(run: DissectionRun, *, least: float = 0.4, lead: float = 5) -> Finding:
+def _resets(run: DissectionRun, *, least: float = _LEAST, lead: float = _LEAD) -> Finding:
     result = run.result.mean(axis=1)
+    return _top_two(result, result.recovered(result.top[:, 1]), least, lead)
+
+
+def _top_two(result: Dissection | Separation, share: Array, least: float, lead: float) -> Finding:
     top = result.top[:, 1]
     bottom = result.bottom[:, 1]
-    share = result.recovered(top)
     return Finding(
         "the top two give {top:.1f}, which is {share:.0%} of the drop, and the bottom two "
         "{bottom:.1f}",
@@ -105,13 +112,13 @@ by_network = [
     *_findings("", "a ResNet", experiments.RESNET),
     *_findings("b", "a VGG", experiments.VGG),
     *_findings("c", "a DenseNet", experiments.DENSENET),
-    *_findings("d", "a VGG of the paper's size", experiments.PAPER_VGG),
+    *_findings("d", "a VGG of the paper's size, trained in float32", experiments.PAPER_VGG),
 ]
 
 
 @claim(
     "A2e",
-    "In all three narrow networks, and under a shift, the first stage hardly changes.",
+    "In all three networks, and under a shift, the first stage hardly changes.",
     experiments.RESNET,
     experiments.VGG,
     experiments.DENSENET,
@@ -184,9 +191,8 @@ a5c = claim(
     experiments.SHIFTED,
     origin="paper",
     criterion=_RESET,
-    guessed="the classes of the shift",
     evidence=_UNTESTED,
-    **ON_SUBSETS,
+    **ON_SUBSETS | {"guessed": "the classes of the shift, and the learning rates"},
 )(_resets)
 
 
@@ -212,3 +218,49 @@ def a25(*runs: DissectionRun) -> Finding:
         last=result.cka[:, -1],
         share=result.recovered(result.top[:, 1]),
     )
+
+
+@claim(
+    "A26",
+    "In the networks with BatchNorm, most of the forgetting is in the weights.",
+    STATISTICS,
+    origin="ours",
+    criterion="With the statistics measured on the first task, at least {least:.0%} of the drop "
+    "remains.",
+    **ON_SUBSETS,
+)
+def a26(run: Run[TaskPair, Separation], *, least: float = 0.5) -> Finding:
+    crossed = run.result.crossed.mean(axis=1)
+    drop = crossed[:, :1, :1] - crossed
+    return Finding(
+        "the drop is {both:.1f} points; the weights alone give {weights:.1f}, and the statistics "
+        "alone {statistics:.1f}",
+        np.all(drop[:, 1, 0] >= least * drop[:, 1, 1]),
+        both=drop[:, 1, 1],
+        weights=drop[:, 1, 0],
+        statistics=drop[:, 0, 1],
+    )
+
+
+a26b = claim(
+    "A26b",
+    "With the statistics measured on the first task, the deepest stages still change most.",
+    STATISTICS,
+    origin="ours",
+    criterion=_DEEP,
+    **ON_SUBSETS,
+)(_deep)
+
+
+@claim(
+    "A26c",
+    "With the statistics measured on the first task, resetting the top stages restores that task.",
+    STATISTICS,
+    origin="ours",
+    criterion=_RESET,
+    **ON_SUBSETS,
+)
+def a26c(run: Run[TaskPair, Separation], *, least: float = _LEAST, lead: float = _LEAD) -> Finding:
+    result = run.result.mean(axis=1)
+    before, after = result.crossed[..., 0].T
+    return _top_two(result, recovered(before, after, result.top[:, 1]), least, lead)

@@ -101,6 +101,7 @@ def a11b(run: SemanticRun) -> Finding:
     return _own_group(run, REDONE)
 
 
+_CLASSES = {"guessed": "the further classes, and the learning rates"}
 _ELSEWHERE = "in a VGG, in a DenseNet, with other classes and on CIFAR-100."
 
 
@@ -121,10 +122,8 @@ def _recurs(met: list[bool]) -> Finding:
     *VARIANTS.values(),
     origin="paper",
     criterion=f"The sign of A10 recurs {_ELSEWHERE}",
-    guessed="the further classes",
-    evidence="The networks are narrow, too.",
     narrowed=True,
-    **ON_SUBSETS,
+    **ON_SUBSETS | _CLASSES,
 )
 def a12(*runs: SemanticRun) -> Finding:
     return _recurs([bool(np.all(_gap(run).mean(axis=1) > 0)) for run in runs])
@@ -136,8 +135,7 @@ def a12(*runs: SemanticRun) -> Finding:
     *VARIANTS.values(),
     origin="paper",
     criterion=f"The signs of A11a recur {_ELSEWHERE}",
-    evidence="Our VGG has half the paper's channels, and sees 16-pixel images.",
-    **ON_SUBSETS,
+    **ON_SUBSETS | _CLASSES,
 )
 def a12b(*runs: SemanticRun) -> Finding:
     return _recurs([bool(np.all(_excess(run) > 0)) for run in runs])

@@ -13,7 +13,7 @@ from learndyn.continual import Task, train
 from learndyn.lab.experiment import Experiment
 from learndyn.lab.results import Result
 from learndyn.papers.anatomy.networks import FirstTask, accuracy, features
-from learndyn.papers.anatomy.sizes import live, stored
+from learndyn.papers.anatomy.sizes import VGG_AND_RESNET, live, stored
 from learndyn.probes import feature_overlap, interpolate
 
 Setup = Literal["two", "other", "four"]
@@ -125,7 +125,9 @@ def _with_statistics(model: nn.Module, source: nn.Module) -> nn.Module:
     return model
 
 
-def _stored(name: str, **changes: Any) -> Experiment[SemanticSettings, Interference]:
+def _stored(
+    name: str, large: dict[str, Any], **changes: Any
+) -> Experiment[SemanticSettings, Interference]:
     return stored(
         name,
         interfere,
@@ -133,25 +135,28 @@ def _stored(name: str, **changes: Any) -> Experiment[SemanticSettings, Interfere
         lambda s: 4 * s.first_seconds(),
         sweep={"setup": "setups"},
         # The pooled class is to be no larger than the others.
-        gpu={"old_examples": 5000},
+        gpu={"old_examples": 5000} | large,
     )
 
 
 _BOTH = ("two", "four")
+_VGG = {"networks": ("vgg",)}
 
-SEMANTICS = _stored("semantics")
+SEMANTICS = _stored("semantics", VGG_AND_RESNET)
 VARIANTS = {
     "VGG": _stored(
         "semantics_vgg",
+        _VGG,
         networks=("vgg",),
         old_epochs=12,
         new_epochs=12,
         old_rate=0.06,
         new_rate=0.06,
     ),
-    "DenseNet": _stored("semantics_densenet", networks=("densenet",), setups=_BOTH),
+    "DenseNet": _stored("semantics_densenet", {}, networks=("densenet",), setups=_BOTH),
     "other classes": _stored(
         "semantics_classes",
+        _VGG,
         setups=_BOTH,
         old=("airplane", "truck"),
         animals=("bird", "horse"),
@@ -161,6 +166,7 @@ VARIANTS = {
     ),
     "CIFAR-100": _stored(
         "semantics_cifar100",
+        _VGG,
         dataset="cifar100",
         setups=_BOTH,
         old=("bus", "tractor"),

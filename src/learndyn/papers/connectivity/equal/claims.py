@@ -73,6 +73,22 @@ def _more_than_averaging(identifier: str, column: str) -> Claim:
     )(_beats_averaging)
 
 
+def _stays_ahead(mcsgd: Cell, stable: Cell) -> Finding:
+    _require_a_spread(mcsgd, stable)
+    ahead = lead(mcsgd.result, stable.result)
+    low, high = ahead.interval
+    return Finding(
+        "MC-SGD {mcsgd:.1f} and Stable SGD {stable:.1f}: a lead of {lead:+.1f} points, with an "
+        "interval from {low:+.1f} to {high:+.1f}",
+        ahead.mean > 0,
+        mcsgd=mcsgd.result.average.mean(),
+        stable=stable.result.average.mean(),
+        lead=ahead.mean,
+        low=low,
+        high=high,
+    )
+
+
 _LETTERS = dict(zip(COLUMNS, "abc", strict=True))
 CLAIMS = (
     *(_first(f"C12{_LETTERS[column]}", column) for column in EQUAL),

@@ -9,7 +9,7 @@ from learndyn.papers.connectivity.search import tuning
 from learndyn.papers.connectivity.table.experiments import CIFAR_EARLIER, TABLE
 from learndyn.papers.connectivity.table.published import PROTOCOLS
 
-BUDGETS = {"permuted": 12, "rotated": 12, "cifar": 8, "fifty": 12}
+BUDGET = 12
 
 _LADDERS = {
     "position": (0.02, 0.05, 0.1, 0.15, 0.25, 0.4, 0.6),
@@ -61,7 +61,7 @@ SEARCHES = {
             f"tuning_{column}_{row}",
             starts[row],
             {name: _LADDERS[name] for name in TUNED[row]},
-            BUDGETS[column],
+            BUDGET,
         )
         for row in TUNED
         if row in starts

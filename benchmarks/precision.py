@@ -1,0 +1,61 @@
+"""Training the anatomy chapter's large networks: float32 beside bfloat16, in images a second.
+
+For a GPU, run ``python benchmarks/precision.py cuda``.
+The baseline is a plain torch loop over tensors that are already on the device.
+"""
+
+import statistics
+import sys
+import time
+from functools import partial
+
+import timing  # noqa: F401  # isort: split
+import torch
+from torch.nn.functional import cross_entropy
+
+from learndyn.base.devices import repeatable
+from learndyn.continual import Task, train
+from learndyn.nets import VGG, DenseNet, ResNet
+
+DEVICE = sys.argv[1] if len(sys.argv) > 1 else "cpu"
+STEPS = 4 if DEVICE == "cpu" else 100
+BATCH = 128
+X = torch.randn(STEPS * BATCH, 3, 32, 32, device=DEVICE)
+Y = torch.arange(len(X), device=DEVICE) % 10
+
+
+def ours(model, precision):
+    sgd = {"learning_rate": 0.003, "momentum": 0.9, "batch_size": BATCH, "test": "none"}
+    train(model, [Task(X, Y, X[:2], Y[:2])], precision=precision, **sgd)
+
+
+def plain(model, precision):
+    optimiser = torch.optim.SGD(model.train().parameters(), 0.003, 0.9)
+    for rows in torch.randperm(len(X), device=DEVICE).split(BATCH):
+        optimiser.zero_grad()
+        with torch.autocast(DEVICE, torch.bfloat16, enabled=precision == "bfloat16"):
+            loss = cross_entropy(model(X[rows]), Y[rows])
+        loss.backward()
+        optimiser.step()
+    loss.item()  # Waits for a GPU, as ours does.
+
+
+def speed(call):
+    start = time.perf_counter()
+    call()
+    return len(X) / (time.perf_counter() - start)
+
+
+if __name__ == "__main__":
+    with repeatable(DEVICE) as machine:
+        print(machine)
+        for kind in (VGG, ResNet, DenseNet):
+            model = kind(10, seed=0).to(DEVICE)
+            calls = {}
+            for precision in ("full", "bfloat16"):
+                calls[f"{precision}, plain loop"] = partial(plain, model, precision)
+                calls[f"{precision}, ours"] = partial(ours, model, precision)
+            rounds = [{name: speed(call) for name, call in calls.items()} for _ in range(4)][1:]
+            for name in calls:
+                median = statistics.median(each[name] for each in rounds)
+                print(f"{kind.__name__}, {name}: {median:,.0f}", flush=True)

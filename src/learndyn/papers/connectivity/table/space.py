@@ -1,0 +1,95 @@
+"""MC-SGD's recipe for Split CIFAR-100, sought in the space that its authors published.
+
+Their code holds a hand-set recipe beside a search that is commented out, and the search's outcome
+is not recorded. So we draw recipes from that space, and climb from the best, on held-out images.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveInt
+
+from learndyn.base.checks import Array
+from learndyn.lab.experiment import Experiment
+from learndyn.lab.results import Result
+from learndyn.papers.connectivity.protocol import Outcome, Protocol, cell, under_protocol
+from learndyn.papers.connectivity.search import (
+    HELD_OUT,
+    Search,
+    SearchSettings,
+    Values,
+    for_tuning,
+    score_held_out,
+    tuning,
+    with_values,
+)
+from learndyn.papers.connectivity.table.experiments import CIFAR_EARLIER, RELEASED_MCSGD
+
+RANGES = {
+    "position": (0.0, 0.9),
+    "line_rate": (1e-4, 1e-2),
+    "decay": (0.4, 1.0),
+    "learning_rate": (0.005, 0.2),
+}
+CHOICES = {"batch_size": (10, 32, 64), "line_batch_size": (10, 32, 64), "points": (6, 11)}
+_LADDERS = {
+    "position": (0.02, 0.05, 0.1, 0.15, 0.25, 0.4, 0.6, 0.9),
+    "line_rate": (1e-4, 3e-4, 1e-3, 3e-3, 1e-2),
+    "decay": (0.4, 0.55, 0.7, 0.8, 0.9, 1.0),
+    "learning_rate": (0.005, 0.01, 0.02, 0.05, 0.1, 0.2),
+}
+_BASE = under_protocol(RELEASED_MCSGD.cpu, runs=5).with_options(floor=5e-4)
+
+
+class DrawSettings(Protocol):
+    """Each of ``draws`` numbers one recipe from the space."""
+
+    held_out: PositiveInt = HELD_OUT
+    draws: tuple[NonNegativeInt, ...] = tuple(range(64))
+
+
+@dataclass(frozen=True)
+class Drawn(Result):
+    """A recipe's ``values``, in the order of ``RANGES`` and ``CHOICES``, and its held-out score."""
+
+    values: Array
+    accuracy: Array
+
+
+def recipe(seed: int, draw: int) -> Values:
+    """Draw uniformly from the space, to three digits."""
+    rng = np.random.default_rng([seed, draw])
+    within = {name: float(f"{rng.uniform(*ends):.3g}") for name, ends in RANGES.items()}
+    return within | {name: int(rng.choice(values)) for name, values in CHOICES.items()}
+
+
+def try_draw(settings: DrawSettings, draw: int) -> Drawn:
+    """Train one recipe, and score it on the held-out images."""
+    values = recipe(settings.seed, draw)
+    score = score_held_out(with_values(for_tuning(settings), values))
+    return Drawn(np.array(list(values.values())), score.accuracy)
+
+
+def climb_from(values: Values) -> Experiment[SearchSettings, Search]:
+    """Make the search that goes on from a draw, within the same space."""
+    return tuning("space_climb", with_values(_BASE, values), _LADDERS, budget=16)
+
+
+def at(values: Values) -> Experiment[Protocol, Outcome]:
+    """Make Table 1's cell: MC-SGD with these values, trained on all the data."""
+    return cell("published_cifar_mcsgd", with_values(_BASE, values))
+
+
+_DRAWS = DrawSettings().changed(**dict(_BASE) | {"held_out": HELD_OUT, "runs": 1})
+_QUICK, _TINY = (small.changed(draws=(0,)).with_options(sample=20) for small in _DRAWS.shrunk(2))
+DRAWS = Experiment(
+    name="space_draws",
+    compute=try_draw,
+    quick=_QUICK,
+    cpu=_DRAWS,
+    gpu=_DRAWS,
+    sweep={"draw": "draws"},
+    seconds=Protocol.seconds,
+    sentinel=_TINY,
+)
+EARLIER = cell("cifar_mcsgd_earlier", under_protocol(CIFAR_EARLIER, runs=5))
