@@ -158,6 +158,9 @@ def _parser() -> argparse.ArgumentParser:
     publish.add_argument(
         "--force", action="store_true", help="recompute results that are not stale"
     )
+    publish.add_argument(
+        "--from", dest="source", type=_path, metavar="DIR", help="take in the results of a run"
+    )
     publish.add_argument("--jobs", metavar="N", help="worker processes")
 
     spectrum = command(

@@ -83,9 +83,9 @@ class Claim:
             numbers, as ``{name}``.
         guessed: The part of the test that is our guess at the source's protocol. A miss is then
             not charged to the source.
-        narrowed: Whether the criterion lost a condition that the published seeds had missed.
-            Those seeds cannot then settle the claim without a fresh block.
-        fresh_blocks: How many blocks of seeds to judge beside the published one. By default four,
+        narrowed: Whether the criterion lost a condition that the ``cpu`` runs had missed.
+            Their seeds cannot then settle the claim without a fresh block.
+        fresh_blocks: How many blocks of seeds to judge beside the ``cpu`` one. By default four,
             or none if a block takes over three minutes of one core.
     """
 

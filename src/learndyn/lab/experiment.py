@@ -15,7 +15,7 @@ from learndyn.lab.tolerance import Tolerance
 S = TypeVar("S", bound=Settings)
 R = TypeVar("R", bound=Result)
 
-_NOT_SIZES = {"seed", "runs", "device", "dtype"}
+_NOT_SIZES = {"seed", "runs", "device", "dtype", "precision"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,6 +35,7 @@ class Experiment(Generic[S, R]):
         seconds: A rough cost of one point on one core, from that point's settings.
         sentinel: Tiny settings, on embedded data and in float64. Giving them makes the experiment
             *stored*: the book keeps its ``cpu`` result, and the tests recompute the sentinel.
+        gpu_sentinel: The sentinel of a stored ``gpu`` result, if that size reaches other code.
         tolerance: For the sentinel, and for the claims and figures that rest on the result.
         full_size: The smallest preset that is as large as the source's own test, if any is.
     """
@@ -47,6 +48,7 @@ class Experiment(Generic[S, R]):
     sweep: Mapping[str, str] = field(default_factory=dict)
     seconds: Callable[[S], float] = lambda _: 0.1
     sentinel: S | None = None
+    gpu_sentinel: S | None = None
     tolerance: Tolerance = field(default_factory=Tolerance)
     full_size: Profile | None = "gpu"
 
@@ -63,6 +65,11 @@ class Experiment(Generic[S, R]):
     def preset(self, profile: Profile) -> S:
         """Return the settings of one size."""
         return {"quick": self.quick, "cpu": self.cpu, "gpu": self.gpu}[profile]
+
+    def sentinel_of(self, size: Profile) -> S:
+        """Return the settings that vouch for a stored result of one size."""
+        assert self.sentinel is not None
+        return (size == "gpu" and self.gpu_sentinel) or self.sentinel
 
     def points(self, settings: S) -> list[Point]:
         """List the sweep's points. The settings of each hold its own swept values and seed alone.

@@ -14,8 +14,8 @@ from learndyn.base.files import project_root, write_atomically
 from learndyn.lab.chapter import Chapter
 from learndyn.lab.claims import Assessment, Claim, Verdict
 from learndyn.lab.experiment import Run
-from learndyn.lab.settings import Repeated
-from learndyn.lab.store import current_commit
+from learndyn.lab.settings import Profile, Repeated
+from learndyn.lab.store import STORED_SIZES, current_commit
 from learndyn.lab.tolerance import loosest
 
 FRESH_BLOCKS = 4  # With fewer than this, subsets of the published seeds are judged too.
@@ -53,9 +53,9 @@ def is_random(claim: Claim) -> bool:
     return any(experiment.cpu.seeds() for experiment in claim.needs)
 
 
-def planned_blocks(claim: Claim) -> int:
+def planned_blocks(claim: Claim, size: Profile = "cpu") -> int:
     """Return how many fresh blocks the book judges. They are the seeds 1, 2, 3 and so on."""
-    if not is_random(claim):
+    if size == "gpu" or not is_random(claim):
         return 0
     if claim.fresh_blocks is not None:
         return claim.fresh_blocks
@@ -89,10 +89,10 @@ def _without(run: Run[Any, Any], index: int) -> Run[Any, Any]:
     return replace(run, settings=settings, result=type(run.result)(**arrays))
 
 
-def stored(chapter: str, claim: Claim) -> list[Trial] | None:
+def stored(chapter: str, claim: Claim, size: Profile = "cpu") -> list[Trial] | None:
     """Return the book's trials of a claim, if they are of today's criterion and presets."""
-    record = _read(chapter).get(claim.id)
-    if record is None or record["test"] != _fingerprint(claim):
+    record = _read(chapter).get(_key(claim, size))
+    if record is None or record["test"] != _fingerprint(claim, size):
         return None
     return [Trial(**trial) for trial in record["trials"]]
 
@@ -102,10 +102,10 @@ def staleness(chapter: str, published: Assessment) -> list[str]:
 
     The published block vouches for the fresh ones, as a sentinel does for a stored result.
     """
-    kept = stored(chapter, published.claim)
+    kept = stored(chapter, published.claim, published.profile)
     if kept is None:
         return ["it has none for this criterion and these presets"]
-    if sum(trial.seed > 0 for trial in kept) != planned_blocks(published.claim):
+    if sum(trial.seed > 0 for trial in kept) != planned_blocks(published.claim, published.profile):
         return ["the number of its fresh blocks has changed"]
     old = [trial for trial in kept if trial.seed == 0]
     new = [Trial.of(published), *(subsets(published) if len(old) > 1 else ())]
@@ -115,12 +115,13 @@ def staleness(chapter: str, published: Assessment) -> list[str]:
     return tolerance.differences(old[0].values, new[0].values)
 
 
-def store(chapter: Chapter, claim: Claim, trials: Sequence[Trial]) -> None:
+def store(chapter: Chapter, claim: Claim, trials: Sequence[Trial], size: Profile = "cpu") -> None:
     """Keep a claim's trials with its chapter, and drop those of claims that it no longer judges."""
-    record = {"test": _fingerprint(claim), "commit": current_commit()}
-    records = _read(chapter.name) | {claim.id: record | {"trials": list(map(asdict, trials))}}
-    judged = [each.id for each in chapter.claims if each.criterion and each.id in records]
-    save(_path(chapter.name), {identifier: records[identifier] for identifier in judged})
+    record = {"test": _fingerprint(claim, size), "commit": current_commit()}
+    records = _read(chapter.name)
+    records[_key(claim, size)] = record | {"trials": list(map(asdict, trials))}
+    judged = [_key(each, s) for each in chapter.claims if each.criterion for s in STORED_SIZES]
+    save(_path(chapter.name), {key: records[key] for key in judged if key in records})
 
 
 def save(path: Path, records: Mapping[str, Any]) -> None:
@@ -149,6 +150,10 @@ def _read(chapter: str) -> dict[str, Any]:
         raise DataError(f"{path} is damaged. Restore it, or delete it and publish.") from None
 
 
-def _fingerprint(claim: Claim) -> str:
-    presets = {each.name: each.cpu.model_dump(mode="json") for each in claim.needs}
+def _key(claim: Claim, size: Profile) -> str:
+    return claim.id if size == "cpu" else f"{claim.id} at {size}"
+
+
+def _fingerprint(claim: Claim, size: Profile) -> str:
+    presets = {each.name: each.preset(size).model_dump(mode="json") for each in claim.needs}
     return hashlib.sha256(json.dumps([claim.criterion, presets]).encode()).hexdigest()[:16]

@@ -3,17 +3,19 @@
 import json
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from learndyn.lab import trials as stored_trials
 from learndyn.lab.catalogue import published_claims
 from learndyn.lab.chapter import Chapter, Options
 from learndyn.lab.claims import Assessment, Claim, Verdict, cite
+from learndyn.lab.largest import at_the_large_size, is_published
 from learndyn.lab.store import cost
 from learndyn.lab.trials import FEWEST_SEEDS, FRESH_BLOCKS, Trial, is_random
 
 _SOURCES = {"replies": "the authors' replies", "ours": "our own work"}
+_OF_THE_SMALLER = ("verdict", "measured", "trials", "sample", "command", "seconds")
 
 
 @dataclass(frozen=True)
@@ -67,14 +69,29 @@ def entry(
 ) -> dict[str, Any]:
     """Return a claim's entry in ``claims.json``.
 
-    The published run gets the verdict of all the book's trials. Any other run is the user's own:
-    one trial, or one for each of the ``further`` blocks too, with the published verdict beside it.
+    The published run gets the verdict of all the book's trials, at the largest size that has them.
+    Any other run is the user's own: one trial, or one for each of the ``further`` blocks too, with
+    the published verdict beside it.
     """
-    claim = first.claim
-    row = first.row(chapter.name, chapter.page_of(claim).name)
-    recomputed = any(options.recomputes(experiment.name) for experiment in claim.needs)
-    as_published = first.profile == "cpu" and not (row["changed"] or recomputed or further)
-    kept = stored_trials.stored(chapter.name, claim) if as_published else None
+    as_published = not further and all(is_published(run, options) for run in first.runs)
+    row = _entry(chapter, first, options, further, as_published=as_published)
+    if not as_published or not (large := at_the_large_size(chapter.name, first)):
+        return row
+    smaller = {key: row[key] for key in _OF_THE_SMALLER}
+    return _entry(chapter, large, options, (), as_published=True) | {"smaller": smaller}
+
+
+def _entry(
+    chapter: Chapter,
+    first: Assessment,
+    options: Options,
+    further: Sequence[Assessment],
+    *,
+    as_published: bool,
+) -> dict[str, Any]:
+    claim = first.claim if first.profile == "cpu" else replace(first.claim, narrowed=False)
+    row = first.row(chapter.name, chapter.page_of(first.claim).name)
+    kept = stored_trials.stored(chapter.name, claim, first.profile) if as_published else None
     trials = [Trial.of(first), *(kept[1:] if kept else map(Trial.of, further))]
 
     judged = first.verdict in (Verdict.HOLDS, Verdict.DOES_NOT_HOLD)

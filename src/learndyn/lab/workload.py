@@ -11,7 +11,7 @@ from learndyn.lab.cache import CacheEntry
 from learndyn.lab.chapter import Options, Plan
 from learndyn.lab.cluster import connect
 from learndyn.lab.experiment import Experiment
-from learndyn.lab.store import load_run, stored_path
+from learndyn.lab.store import find_stored
 
 
 class Workload:
@@ -32,8 +32,9 @@ class Workload:
     def add(self, chapter: str, experiment: Experiment[Any, Any], plan: Plan) -> list[float] | None:
         """Count an experiment in. Return each new point's seconds, or None if it is stored."""
         settings = plan.settings[experiment.name]
-        path = stored_path(chapter, experiment)
-        if not plan.options.recomputes(experiment.name) and load_run(experiment, settings, path):
+        if not plan.options.recomputes(experiment.name) and find_stored(
+            chapter, experiment, settings
+        ):
             return None
         keyed = {str(point.key()): point.seconds for point in experiment.points(settings)}
         left = {k: s for k, s in keyed.items() if k not in self._keys and not CacheEntry(k).read()}

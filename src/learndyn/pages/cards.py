@@ -41,8 +41,8 @@ def size_of(row: Mapping[str, Any]) -> str:
     seeds = {0: "nothing is random", 1: "1 seed"}.get(row["seeds"], f"{row['seeds']} seeds")
     changes = [f"{name} = {value}" for name, value in row["changed"].items()]
     size = f"{row['profile']} size"
-    if "scale" in row and row["profile"] == "cpu":
-        size = "cpu preset" if changes else _SCALES[row["scale"]]
+    if "scale" in row and row["profile"] != "quick":
+        size = f"{row['profile']} preset" if changes else _SCALES[row["scale"]]
     return ", ".join([size, row.get("sample", seeds), *changes])
 
 
@@ -78,8 +78,12 @@ def card(row: Mapping[str, Any]) -> str:
     if row.get("published"):
         details["Published"] = badge(row["published"])
     if "command" in row:
-        wait = f"about {duration(row['seconds'])} on one core"
-        details["Check it"] = f"<code>{escape(row['command'])}</code> ({wait})"
+        details["Check it"] = _command(row)
+    if small := row.get("smaller"):
+        details["Smaller"] = (
+            f"{badge(small['verdict'])} with {markup(small['sample'])}: "
+            f"{markup(small['measured'])}.<br>{_command(small)}"
+        )
     listed = "".join(f"<dt>{label}</dt><dd>{html}</dd>" for label, html in details.items())
     identifier = escape(row["id"])
     return (
@@ -88,3 +92,7 @@ def card(row: Mapping[str, Any]) -> str:
         f"<dl>{listed}</dl>"
         f'<small class="ld-source">{escape(f"{origin_of(row)}; {size_of(row)}")}</small></div>'
     )
+
+
+def _command(row: Mapping[str, Any]) -> str:
+    return f"<code>{escape(row['command'])}</code> (about {duration(row['seconds'])} on one core)"

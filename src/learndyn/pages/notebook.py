@@ -17,7 +17,8 @@ from learndyn.base.progress import duration
 from learndyn.base.style import use_style
 from learndyn.lab.chapter import Chapter
 from learndyn.lab.experiment import Experiment, R, Run, S
-from learndyn.lab.store import as_file, cost, obtain
+from learndyn.lab.largest import at_the_large_size, is_published, large_run
+from learndyn.lab.store import as_file, cost, obtain, size_of
 from learndyn.lab.tolerance import Tolerance, loosest
 from learndyn.lab.verdicts import entry
 from learndyn.pages import adoption, cards, figures
@@ -25,7 +26,8 @@ from learndyn.pages.records import emit, emit_text
 
 AnyRun = Run[Any, Any]
 
-_HOLD_NUMBERS = ("measured", "values", "cause", "seconds")  # So a rerun may round them otherwise.
+# A rerun may round these otherwise.
+_HOLD_NUMBERS = ("measured", "values", "cause", "seconds", "smaller")
 
 
 class Lab:
@@ -59,10 +61,17 @@ class Lab:
         if experiment.name not in self._runs:
             run = obtain(self._chapter.name, experiment, self.settings(experiment), self.options)
             if self._outputs:
-                file = {f"results/{experiment.name}.npz": as_file(run).encoded()}
-                self._outputs.write({"notebook": file})
+                file = as_file(run, with_sentinel=size_of(run) is not None)
+                self._outputs.write(
+                    {"notebook": {f"results/{experiment.name}.npz": file.encoded()}}
+                )
             self._runs[experiment.name] = run
         return self._runs[experiment.name]
+
+    def largest(self, experiment: Experiment[S, R]) -> Run[S, R]:
+        """As ``run``, but the published page takes the ``gpu`` size where the book has it."""
+        run = self.run(experiment)
+        return (is_published(run, self.options) and large_run(self._chapter.name, run)) or run
 
     def record(
         self, name: str, value: Any, spec: str = ".3g", tolerance: Tolerance | None = None
@@ -71,7 +80,10 @@ class Lab:
         emit_text(name, in_prose(value, spec), {"value": plain(value)}, tolerance or Tolerance())
 
     def judge(self, *identifiers: str) -> None:
-        """Judge claims, show their verdicts, and record each number as ``<claim id>.<name>``."""
+        """Judge claims, show their verdicts, and record each number as ``<claim id>.<name>``.
+
+        Where the book has two sizes, the smaller's are ``<claim id>.small.<name>``.
+        """
         claims = {claim.id: claim for claim in self._notebook.claims}
         for claim in (claims[identifier] for identifier in identifiers):
             runs = [self.run(experiment) for experiment in claim.needs]
@@ -81,7 +93,11 @@ class Lab:
             wording = {key: row[key] for key in row if key not in _HOLD_NUMBERS}
             wording["cause"] = row["cause"] and row["cause"].partition(":")[0]
             emit(claim.id, content, row["values"], _loosest(runs), exact=wording, claim=row)
-            for name, text in assessment.finding.fields.items():
+            fields = assessment.finding.fields
+            if large := at_the_large_size(self._chapter.name, assessment):
+                shown = large.finding.fields if "smaller" in row else fields
+                fields = shown | {f"small.{name}": text for name, text in fields.items()}
+            for name, text in fields.items():
                 emit_text(f"{claim.id}.{name}", text, {}, Tolerance())
 
     def show(self, name: str, figure: Figure, *runs: AnyRun, caption: str, alt: str) -> None:
@@ -142,13 +158,16 @@ class Lab:
             )
             if used != published
         )
+        chapter = self._chapter.name
+        if any(not run.stored and large_run(chapter, run) not in (None, run) for run in runs):
+            notes["The published book has larger runs too, which its text may describe."] = None
         if stored := [run for run in runs if run.stored]:
-            chapter = self._chapter.name
             seconds = sum(cost(chapter, run.experiment, run.settings) for run in stored)
-            names = ",".join(run.experiment.name for run in stored)
+            names = ",".join(dict.fromkeys(run.experiment.name for run in stored))
+            size = "gpu" if any(size_of(run) == "gpu" for run in stored) else profile
             origin = (
                 f"Stored result. Recompute it, in about {duration(seconds)} on one core, with "
-                f"<code>learndyn run {chapter}/{self._notebook.name} --profile {profile} "
+                f"<code>learndyn run {chapter}/{self._notebook.name} --profile {size} "
                 f"-p recompute {names}</code>."
             )
         else:

@@ -79,6 +79,11 @@ class FirstTask(Repeated, OnDevice):
         """Return the settings of one point, with each swept list cut down to the given value."""
         return self.model_copy(update={name: (value,) for name, value in values.items()})
 
+    def sample(self) -> str:
+        size = "narrow" if self.size == "narrow" else "large"
+        names = " and ".join(NETWORKS[network] for network in self.networks)
+        return f"{super().sample()} of the {size} {names}"
+
     def class_fields(self) -> tuple[str, ...]:
         """Name the settings that list classes."""
         return ("old",)

@@ -24,6 +24,9 @@ def _amounts(examples: int, epochs: int, tests: int) -> dict[str, Any]:
 _SMALL = {"size": "narrow", "shrink": 2, "width": 0.5, "batch_size": 20, "runs": 1}
 _QUICK = _SMALL | _amounts(20, 2, 10)
 _TINY = _SMALL | _amounts(8, 1, 4) | {"dtype": "float64"}
+# Autocast leaves float64 alone, so this takes the path of bfloat16 and is still exact.
+_TINY_PAPER = _TINY | {"size": "paper", "shrink": 1, "width": 0.25, "precision": "bfloat16"}
+_TINY_PAPER |= {"old_examples": 4, "new_examples": 4, "kept_examples": 4}
 _LIVE = _SMALL | _amounts(60, 4, 30) | {"dtype": "float64", "new_rate": 0.03}
 _PAPER = {
     "size": "paper",
@@ -70,15 +73,17 @@ def stored(
 
     ``gpu`` holds further changes for the paper's size, and ``small`` for the embedded data.
     """
+    large = paper_size(cpu, **gpu or {})
     return Experiment(
         name=name,
         compute=compute,
         quick=_embedded(cpu, _QUICK | dict(small or {})),
         cpu=cpu,
-        gpu=paper_size(cpu, **gpu or {}),
+        gpu=large,
         sweep={"network": "networks", **(sweep or {})},
         seconds=seconds,
         sentinel=_embedded(cpu, _TINY | dict(small or {})),
+        gpu_sentinel=_embedded(large, _TINY_PAPER | dict(small or {})),
     )
 
 
