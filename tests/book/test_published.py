@@ -45,6 +45,8 @@ def outputs_of(notebook):
 def test_a_stored_result_is_what_todays_code_gives(chapter, experiment):
     assert getattr(experiment.sentinel, "dtype", "float64") == "float64"
     assert staleness(experiment, stored_path(chapter.name, experiment)) == []
+    if (large := stored_path(chapter.name, experiment, "gpu")).exists():
+        assert staleness(experiment, large, "gpu") == []
 
 
 @each_chapter
@@ -54,7 +56,8 @@ def test_the_folder_holds_the_chapters_files_and_no_others(chapter):
     assert sections == [f"book/{chapter.name}/{name}" for name in pages]
     assert {path.stem for path in folder.glob("*.ipynb")} == set(pages)
     stored = {each.name for owner, each in STORED if owner is chapter}
-    assert {path.stem for path in folder.glob("results/*")} == stored
+    assert {path.stem for path in folder.glob("results/*.*")} == stored
+    assert {path.stem for path in folder.glob("results/*/*")} <= stored
 
 
 @each_chapter
@@ -114,7 +117,8 @@ def test_every_claim_has_one_published_verdict():
     rows = read_claims(BOOK)
     assert rows == claims_in(BOOK)
     assert [row["id"] for row in rows] == [c.id for each in CHAPTERS for c in each.claims]
-    assert {(row["profile"], str(row["changed"])) for row in rows} == {("cpu", "{}")}
+    assert all(row["profile"] == ("gpu" if "smaller" in row else "cpu") for row in rows)
+    assert not any(row["changed"] for row in rows)
     assert [row["id"] for row in rows if row["verdict"] == "not run"] == []
 
 

@@ -104,7 +104,8 @@ def test_judging_with_no_notebook_gives_the_published_entries(chapter, page):
 
 def test_a_firm_verdict_has_its_trials_and_they_all_agree():
     for chapter, each in JUDGED:
-        row, kept = published_claims()[each.id], trials.stored(chapter, each)
+        row = published_claims()[each.id]
+        kept = trials.stored(chapter, each, row["profile"])
         outcomes = [trial.met for trial in kept]
         assert (row["trials"]["met"], row["trials"]["of"]) == (outcomes.count(True), len(kept))
         if row["verdict"] == "inconclusive":

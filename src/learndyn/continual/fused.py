@@ -31,17 +31,8 @@ def can_fuse(model: nn.Module) -> bool:
         [type(m) for m in modules] == [MLP, nn.Flatten, *_STAGE * depth, nn.Linear]
         and len(parameters) == 2 * (depth + 1)
         and len({m.p for m in modules if isinstance(m, Dropout)}) <= 1
-        and all(p.requires_grad and p.is_cpu for p in parameters)
+        and all(p.requires_grad and p.is_cpu and not p._backward_hooks for p in parameters)
         and parameters[0].dtype in (torch.float32, torch.float64)
-        and is_unaltered(model)
-    )
-
-
-def is_unaltered(model: nn.Module) -> bool:
-    """Whether no hook, and no replaced ``forward``, can change what a model's layers do."""
-    modules = list(model.modules())
-    return (
-        not any(p._backward_hooks for p in model.parameters())
         and not any("forward" in vars(m) for m in modules)
         and not any(getattr(m, hooks) for m in modules for hooks in HOOKS)
         and not any(getattr(every_module, f"_global{hooks}") for hooks in HOOKS)

@@ -37,7 +37,7 @@ class Learner:
         loss: The sum of the losses of all the batches differentiated so far.
         change_loss: If set, maps a batch, its outputs and its loss to the loss that is used.
         mixed: Whether gradients are taken under bfloat16 autocast.
-        fused: Whether steps take a fast path.
+        fused: Whether steps take the hand-differentiated path.
     """
 
     def __init__(
@@ -116,8 +116,16 @@ class Learner:
     def gradient(self, batch: Batch, *, dropout: bool = True) -> Tensor:
         """Return the gradient of the batch's mean loss. The next call overwrites it."""
         self._set_mode(dropout)
-        self.loss += self._differentiate(batch)
+        self._gradient.zero_()
+        with torch.enable_grad():
+            with self._casting():
+                outputs = self.outputs(batch.inputs)
+                loss = self.loss_of(outputs, batch)
+                if self.change_loss:
+                    loss = self.change_loss(batch, outputs, loss)
+            loss.backward()
         self._rejoin()
+        self.loss += loss.detach()
         return self._gradient
 
     def outputs(self, inputs: Inputs) -> Any:
@@ -160,18 +168,6 @@ class Learner:
     def logits(self, inputs: Inputs) -> Tensor:
         """Return the ``outputs``, with no gradient."""
         return self.objective.read(self.network, inputs)
-
-    def _differentiate(self, batch: Batch) -> Tensor:
-        """Leave the batch's gradient in ``_gradient``, and return its loss."""
-        self._gradient.zero_()
-        with torch.enable_grad():
-            with self._casting():
-                outputs = self.outputs(batch.inputs)
-                loss = self.loss_of(outputs, batch)
-                if self.change_loss:
-                    loss = self.change_loss(batch, outputs, loss)
-            loss.backward()
-        return loss.detach()
 
     def _set_mode(self, dropout: bool) -> None:
         """Put every module in its mode for training. Looking is much cheaper than setting."""

@@ -15,7 +15,6 @@ from learndyn.models.data import Arrays
 from learndyn.models.objectives import has_one_label
 
 _CHUNK = 1 << 19  # Input numbers that are gathered at once: few enough to stay in the cache.
-_GPU_CHUNK = 1 << 25  # Each gathering makes Python wait for a GPU.
 
 
 @dataclass(frozen=True)
@@ -97,8 +96,7 @@ class Lesson:
         together = 1
         if isinstance(task.train, Arrays):
             numbers = sum(tensor.shape[1:].numel() for tensor in tensors_of(task.x_train))
-            at_once = _GPU_CHUNK if self.learner.weights.is_cuda else _CHUNK
-            together = max(1, at_once // (self.batch_size * numbers))
+            together = max(1, _CHUNK // (self.batch_size * numbers))
         for _ in range(self.epochs):
             order = self.shuffler.permutation(len(task.train))
             for group in (cuts[i : i + together] for i in range(0, len(cuts), together)):

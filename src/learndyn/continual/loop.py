@@ -18,7 +18,6 @@ from learndyn.base.devices import resolve_device, resolve_precision
 from learndyn.base.errors import InputError, NumericalError
 from learndyn.continual.checkpoint import Checkpoint, all_data, first_rows_and_labels
 from learndyn.continual.fused import FusedLearner, can_fuse
-from learndyn.continual.graphs import GraphedLearner, can_record
 from learndyn.continual.heads import describe_objective, objective_and_heads
 from learndyn.continual.learner import Learner
 from learndyn.continual.lesson import Lesson
@@ -56,7 +55,7 @@ class Training:
             NaN where ``test`` asked for none, and for an objective that has no labels.
         loss: The mean test loss, likewise.
         snapshots: The model after each task, if they were asked for.
-        fused: Whether a fast path was taken.
+        fused: Whether the hand-differentiated path was taken.
     """
 
     model: nn.Module
@@ -138,8 +137,7 @@ def train(
         test_batch_size: Examples in one forward pass of a test.
         batchnorm: Whether tests use BatchNorm's ``stored`` statistics, or each ``batch``'s.
         snapshots: Whether to keep a copy of the model after each task.
-        fused: Whether our own networks, if unaltered, take a fast path. On the CPU an ``MLP`` is
-            differentiated by hand, and on a GPU each gradient is a replay of a CUDA graph.
+        fused: Whether an unaltered ``MLP`` on the CPU takes the hand-differentiated path.
         checkpoint: A file in which to save progress after each task, and to resume from.
 
     >>> from learndyn.nets import MLP
@@ -174,11 +172,9 @@ def train(
     soft = any(task.probabilities is not None for task in tasks)
     changes_loss = type(method).loss is not Method.loss
     mixed = resolve_precision(precision, str(network.feed.device)) == "bfloat16"
-    plain = fused and type(objective) is Classes and not (make_optimizer or changes_loss)
-    by_hand = plain and not (soft or mixed) and can_fuse(network.module)
-    kind = FusedLearner if by_hand else Learner
-    recorded = plain and can_record(network.module) and isinstance(tasks[0].shape, tuple)
-    learner = (GraphedLearner if recorded else kind)(network, heads, objective)
+    plain = type(objective) is Classes and not (make_optimizer or soft or changes_loss or mixed)
+    kind = FusedLearner if fused and plain and can_fuse(network.module) else Learner
+    learner = kind(network, heads, objective)
     learner.weight_decay = decay
     learner.mixed = mixed
     trainable = [p for p in learner.model.parameters() if p.requires_grad]

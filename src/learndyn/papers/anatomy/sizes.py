@@ -6,13 +6,11 @@ from typing import Any
 from learndyn.lab.experiment import Experiment, R
 from learndyn.papers.anatomy.networks import F
 
-NEEDS_CIFAR: dict[str, Any] = {
-    "not_at_quick": "it is a claim about CIFAR",
-    "guessed": "the learning rates",
-}
+NEEDS_CIFAR: dict[str, Any] = {"not_at_quick": "it is a claim about CIFAR"}
 ON_SUBSETS = NEEDS_CIFAR | {"fresh_blocks": 0}
 WITH_A_FRESH_BLOCK = NEEDS_CIFAR | {"fresh_blocks": 1}
-VGG_AND_RESNET: dict[str, Any] = {"networks": ("vgg", "resnet")}
+# The cheapest of the paper's networks, and the one with no BatchNorm to confound a measurement.
+IN_THE_VGG: dict[str, Any] = {"networks": ("vgg",)}
 
 
 def _amounts(examples: int, epochs: int, tests: int) -> dict[str, Any]:
@@ -37,7 +35,7 @@ _PAPER = {
     "old_rate": 0.03,
     "new_rate": 0.03,
     "similarity_examples": 5000,
-    "runs": 5,
+    "runs": 3,
     "precision": "auto",
 }
 

@@ -32,7 +32,7 @@ _UNTESTED = (
 _DETAILS: dict[str, dict[str, Any]] = {
     "A2b": {"narrowed": True, "fresh_blocks": 1},
     "A4b": {"evidence": _SIZE_MATTERS},
-    "A4c": {"guessed": "the DenseNet's depth, and the learning rates", "evidence": _UNTESTED},
+    "A4c": {"guessed": "the DenseNet's depth", "evidence": _UNTESTED},
 }
 
 
@@ -191,8 +191,9 @@ a5c = claim(
     experiments.SHIFTED,
     origin="paper",
     criterion=_RESET,
+    guessed="the classes of the shift",
     evidence=_UNTESTED,
-    **ON_SUBSETS | {"guessed": "the classes of the shift, and the learning rates"},
+    **ON_SUBSETS,
 )(_resets)
 
 

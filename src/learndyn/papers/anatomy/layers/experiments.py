@@ -12,7 +12,7 @@ from learndyn.lab.experiment import Experiment
 from learndyn.lab.results import Result
 from learndyn.papers.anatomy.networks import STAGES, accuracy, top
 from learndyn.papers.anatomy.pair import SHIFT, TaskPair, recovered
-from learndyn.papers.anatomy.sizes import VGG_AND_RESNET, live, paper_size, stored
+from learndyn.papers.anatomy.sizes import IN_THE_VGG, live, paper_size, stored
 from learndyn.probes import cka_by_layer, distance, reset_layers
 
 COUNTS = range(1, len(STAGES) + 1)
@@ -94,7 +94,7 @@ def _dissection(name: str, cpu: TaskPair, **gpu: Any) -> Experiment[TaskPair, Di
 
 
 def _freezing(name: str, cpu: TaskPair) -> Experiment[TaskPair, Freezing]:
-    return stored(name, freeze, cpu, lambda s: 2.5 * s.second_seconds(), gpu=VGG_AND_RESNET)
+    return stored(name, freeze, cpu, lambda s: 2.5 * s.second_seconds(), gpu=IN_THE_VGG)
 
 
 def _random_split(seed: int) -> TaskPair:
@@ -110,8 +110,8 @@ DENSENET = _dissection("densenet", TaskPair(networks=("densenet",)))
 _FLOAT32: dict[str, Any] = {"precision": "full"}
 _ONE_RUN = paper_size(_VGG, runs=1, similarity_examples=2000, **_FLOAT32)
 PAPER_VGG = replace(_dissection("paper_vgg", _ONE_RUN, **_FLOAT32), full_size="cpu")
-SHIFTED = _dissection("shift", TaskPair(**SHIFT), **VGG_AND_RESNET)
-SPLITS = tuple(_dissection(f"split_{n}", _random_split(n), **VGG_AND_RESNET) for n in (1, 2))
+SHIFTED = _dissection("shift", TaskPair(**SHIFT), **IN_THE_VGG)
+SPLITS = tuple(_dissection(f"split_{n}", _random_split(n), **IN_THE_VGG) for n in (1, 2))
 
 FREEZING = _freezing("freezing", TaskPair())
 SHIFTED_FREEZING = _freezing("shift_freezing", TaskPair(**SHIFT))

@@ -12,7 +12,7 @@ from learndyn.continual import Task, mixed_task, train
 from learndyn.lab.experiment import Experiment
 from learndyn.lab.results import Result
 from learndyn.papers.anatomy.networks import FirstTask, accuracy, features
-from learndyn.papers.anatomy.sizes import VGG_AND_RESNET, stored
+from learndyn.papers.anatomy.sizes import IN_THE_VGG, stored
 from learndyn.probes import feature_overlap
 from learndyn.theory.frozen import train_readout
 
@@ -114,7 +114,7 @@ def _stored(name: str, **changes: Any) -> Experiment[MixupSettings, Mixup]:
         second = s.seconds(len(s.new), s.new_examples, s.new_epochs + 3)
         return s.first_seconds() + len(s.shares) * second
 
-    halves = VGG_AND_RESNET | {"old_examples": 2500, "new_examples": 2500}
+    halves = IN_THE_VGG | {"old_examples": 2500, "new_examples": 2500}
     return stored(
         name, mix, MixupSettings(**changes), seconds, gpu=halves, small={"shares": (0, 0.5, 1)}
     )

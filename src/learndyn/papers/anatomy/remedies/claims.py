@@ -17,8 +17,6 @@ _FRACTION = 0.25
 _STRENGTH = 30
 _RHO = f"ρ = {_FRACTION}"
 _LAMBDA = f"λ = {_STRENGTH}"
-_DOSE = {"guessed": "the remedy's strength"}
-_DIRECTIONS = {"guessed": "the remedy's strength, and how many directions make a subspace"}
 
 
 def _without_and_with(run: RemedyRun) -> tuple[Protection, Protection]:
@@ -56,7 +54,7 @@ def _remedy(
         f"At {dose}, the first task gains at least {{points}} points, and stage 5's CKA gains at "
         "least {alignment}."
     )
-    written = {"criterion": criterion} | ON_SUBSETS | details | _DOSE
+    written = {"criterion": criterion} | ON_SUBSETS | details
     return claim(name, statement, source, origin="paper", **written)(_stabilises)
 
 
@@ -85,7 +83,7 @@ a7b = _remedy(
     experiments.CONSOLIDATION,
     origin="paper",
     criterion="The first task's subspaces at θ₁ and θ₂ have a similarity of at most {most}.",
-    **WITH_A_FRESH_BLOCK | _DIRECTIONS,
+    **WITH_A_FRESH_BLOCK,
 )
 def a8(run: RemedyRun, *, most: float = 0.7) -> Finding:
     plain, helped = _without_and_with(run)
@@ -103,7 +101,7 @@ def a8(run: RemedyRun, *, most: float = 0.7) -> Finding:
     experiments.CONSOLIDATION,
     origin="paper",
     criterion=f"At {_LAMBDA}, the similarity is higher than without EWC.",
-    **WITH_A_FRESH_BLOCK | _DIRECTIONS,
+    **WITH_A_FRESH_BLOCK,
 )
 def a8b(run: RemedyRun) -> Finding:
     plain, helped = _without_and_with(run)
@@ -119,7 +117,7 @@ def a8b(run: RemedyRun) -> Finding:
     criterion=f"EWC, at {_LAMBDA}, raises the similarity of task 2's subspace to task 1's old one "
     "by at least {least}.",
     narrowed=True,
-    **WITH_A_FRESH_BLOCK | _DIRECTIONS,
+    **WITH_A_FRESH_BLOCK,
 )
 def a9(run: RemedyRun, *, least: float = 0.1) -> Finding:
     plain, tied = _without_and_with(run)
@@ -139,7 +137,7 @@ def a9(run: RemedyRun, *, least: float = 0.1) -> Finding:
     criterion=f"Replay, at {_RHO}, lowers the similarity of the two tasks' subspaces at θ₂ by at "
     "least {least}.",
     evidence="Our last layer is narrow, which leaves less room to keep two tasks apart.",
-    **ON_SUBSETS | _DIRECTIONS,
+    **ON_SUBSETS,
 )
 def a9b(run: RemedyRun, *, least: float = 0.1) -> Finding:
     plain, replayed = _without_and_with(run)

@@ -12,7 +12,7 @@ from learndyn.lab.experiment import Experiment
 from learndyn.lab.results import Result
 from learndyn.papers.anatomy.networks import STAGES, accuracy, features
 from learndyn.papers.anatomy.pair import SHIFT, TaskPair
-from learndyn.papers.anatomy.sizes import VGG_AND_RESNET, live, stored
+from learndyn.papers.anatomy.sizes import IN_THE_VGG, live, stored
 from learndyn.probes import cka_by_layer, subspace_similarity
 
 
@@ -98,7 +98,7 @@ def _protect(settings: Remedy, method: Method | None, remembered: int) -> Protec
 
 
 def _replay(name: str, cpu: ReplaySettings) -> Experiment[ReplaySettings, Protection]:
-    gpu = VGG_AND_RESNET | {"fractions": ReplaySettings().fractions}
+    gpu = IN_THE_VGG | {"fractions": ReplaySettings().fractions}
     sweep = {"fraction": "fractions"}
     small = {"fractions": (0, 0.25)}
     return stored(
@@ -107,7 +107,7 @@ def _replay(name: str, cpu: ReplaySettings) -> Experiment[ReplaySettings, Protec
 
 
 def _ewc(name: str, cpu: EWCSettings) -> Experiment[EWCSettings, Protection]:
-    gpu = VGG_AND_RESNET | {"strengths": EWCSettings().strengths}
+    gpu = IN_THE_VGG | {"strengths": EWCSettings().strengths}
     sweep = {"strength": "strengths"}
     small = {"strengths": (0, 30), "fisher_examples": 20}
     return stored(name, with_ewc, cpu, TaskPair.second_seconds, sweep=sweep, gpu=gpu, small=small)

@@ -101,7 +101,6 @@ def a11b(run: SemanticRun) -> Finding:
     return _own_group(run, REDONE)
 
 
-_CLASSES = {"guessed": "the further classes, and the learning rates"}
 _ELSEWHERE = "in a VGG, in a DenseNet, with other classes and on CIFAR-100."
 
 
@@ -122,8 +121,10 @@ def _recurs(met: list[bool]) -> Finding:
     *VARIANTS.values(),
     origin="paper",
     criterion=f"The sign of A10 recurs {_ELSEWHERE}",
+    guessed="the further classes",
+    evidence="The networks are narrow, too.",
     narrowed=True,
-    **ON_SUBSETS | _CLASSES,
+    **ON_SUBSETS,
 )
 def a12(*runs: SemanticRun) -> Finding:
     return _recurs([bool(np.all(_gap(run).mean(axis=1) > 0)) for run in runs])
@@ -135,7 +136,8 @@ def a12(*runs: SemanticRun) -> Finding:
     *VARIANTS.values(),
     origin="paper",
     criterion=f"The signs of A11a recur {_ELSEWHERE}",
-    **ON_SUBSETS | _CLASSES,
+    evidence="Our VGG has half the paper's channels, and sees 16-pixel images.",
+    **ON_SUBSETS,
 )
 def a12b(*runs: SemanticRun) -> Finding:
     return _recurs([bool(np.all(_excess(run) > 0)) for run in runs])

@@ -13,7 +13,7 @@ from learndyn.continual import Task, train
 from learndyn.lab.experiment import Experiment
 from learndyn.lab.results import Result
 from learndyn.papers.anatomy.networks import FirstTask, accuracy, features
-from learndyn.papers.anatomy.sizes import VGG_AND_RESNET, live, stored
+from learndyn.papers.anatomy.sizes import IN_THE_VGG, live, stored
 from learndyn.probes import feature_overlap, interpolate
 
 Setup = Literal["two", "other", "four"]
@@ -140,13 +140,12 @@ def _stored(
 
 
 _BOTH = ("two", "four")
-_VGG = {"networks": ("vgg",)}
 
-SEMANTICS = _stored("semantics", VGG_AND_RESNET)
+SEMANTICS = _stored("semantics", {"networks": ("resnet", "vgg")})
 VARIANTS = {
     "VGG": _stored(
         "semantics_vgg",
-        _VGG,
+        IN_THE_VGG,
         networks=("vgg",),
         old_epochs=12,
         new_epochs=12,
@@ -156,7 +155,7 @@ VARIANTS = {
     "DenseNet": _stored("semantics_densenet", {}, networks=("densenet",), setups=_BOTH),
     "other classes": _stored(
         "semantics_classes",
-        _VGG,
+        IN_THE_VGG,
         setups=_BOTH,
         old=("airplane", "truck"),
         animals=("bird", "horse"),
@@ -166,7 +165,7 @@ VARIANTS = {
     ),
     "CIFAR-100": _stored(
         "semantics_cifar100",
-        _VGG,
+        IN_THE_VGG,
         dataset="cifar100",
         setups=_BOTH,
         old=("bus", "tractor"),

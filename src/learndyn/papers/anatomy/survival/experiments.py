@@ -11,7 +11,7 @@ from learndyn.continual import headfirst, retrain, task_specific, train_frozen
 from learndyn.lab.results import Result
 from learndyn.papers.anatomy.networks import STAGES, accuracy, top
 from learndyn.papers.anatomy.pair import TaskPair
-from learndyn.papers.anatomy.sizes import VGG_AND_RESNET, live, stored
+from learndyn.papers.anatomy.sizes import IN_THE_VGG, live, stored
 from learndyn.probes import distance, linear_probe, reset_layers
 
 Count = Annotated[int, Field(ge=1, le=len(STAGES))]
@@ -165,13 +165,13 @@ def at_width(settings: WidthSettings, network: str, width: float) -> Outcome:
     return Outcome(*np.array([*scores, distance(before, after)]))
 
 
-PROBES = stored("probes", probe, TaskPair(), lambda s: s.second_seconds() / 2, gpu=VGG_AND_RESNET)
+PROBES = stored("probes", probe, TaskPair(), lambda s: s.second_seconds() / 2, gpu=IN_THE_VGG)
 RETRAINING = stored(
     "retraining",
     retrain_top,
     RetrainSettings(),
     lambda s: s.seconds(len(s.old), s.kept_examples, (len(s.frozen) + 2) * (s.retrain_epochs + 1)),
-    gpu=VGG_AND_RESNET | {"kept_examples": 5000},
+    gpu=IN_THE_VGG | {"kept_examples": 5000},
     small={"frozen": (3, 5)},
 )
 SPECIFIC = stored(
@@ -180,7 +180,7 @@ SPECIFIC = stored(
     SpecificSettings(),
     TaskPair.second_seconds,
     sweep={"owned": "owned"},
-    gpu=VGG_AND_RESNET,
+    gpu=IN_THE_VGG,
 )
 HEADFIRST = stored(
     "headfirst",
@@ -188,7 +188,7 @@ HEADFIRST = stored(
     HeadfirstSettings(),
     TaskPair.second_seconds,
     sweep={"epochs": "head_epochs"},
-    gpu=VGG_AND_RESNET,
+    gpu=IN_THE_VGG,
     small={"head_epochs": (0, 5)},
 )
 WIDTHS = stored(
@@ -197,7 +197,7 @@ WIDTHS = stored(
     WidthSettings(),
     lambda s: s.widened().first_seconds() + s.widened().second_seconds(),
     sweep={"width": "widths"},
-    gpu=VGG_AND_RESNET,
+    gpu=IN_THE_VGG,
     small={"widths": (1, 2)},
 )
 

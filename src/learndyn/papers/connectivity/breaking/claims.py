@@ -78,7 +78,7 @@ def _scratch_barriers(run: LinesRun) -> Array:
     fresh_blocks=1,
     **NEEDS_DATA,
 )
-def c4a(cifar: LinesRun, *, least: float = _NO_BARRIER) -> Finding:
+def c4a(cifar: LinesRun, *, least: float = 0.3) -> Finding:
     own, independent = _scratch_barriers(cifar)
     return Finding(
         "the barrier is {independent:.2f} from an independent initialisation, {own:.2f} from ŵ₁'s, "

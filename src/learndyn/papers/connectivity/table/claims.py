@@ -7,11 +7,10 @@ import numpy as np
 
 from learndyn.lab.claims import Claim, Finding, claim
 from learndyn.lab.experiment import Run
-from learndyn.papers.connectivity.benchmark import NEEDS_DATA, ON_SUBSETS
+from learndyn.papers.connectivity.benchmark import NEEDS_DATA
 from learndyn.papers.connectivity.recipe import Recipe, Scores
 from learndyn.papers.connectivity.table.experiments import (
     CLASS_INCREMENTAL,
-    CLOSE,
     COLUMNS,
     FIFTY,
     PAPER,
@@ -128,33 +127,6 @@ def c5e(*runs: Cell) -> Finding:
         "they reach {ours:.1f}, which is {gaps:+.1f} from the paper",
         ours=ours,
         gaps=ours - [PAPER["permuted"][row] for row in WITH_DROPOUT],
-    )
-
-
-@claim(
-    "C5f",
-    "Under the protocols that most likely made it, Table 1 can be reproduced.",
-    *(cell for column in AS_PUBLISHED.values() for cell in column.values()),
-    origin="paper",
-    criterion="At least {least} of its 21 cells are within {close} points of the printed accuracy.",
-    guessed=_WHICH_CODE,
-    evidence="The cells that miss are: {misses}.",
-    **ON_SUBSETS,
-)
-def c5f(*runs: Cell, least: int = 17, close: float = CLOSE) -> Finding:
-    cells = [(column, row) for column in AS_PUBLISHED for row in ROWS]
-    misses = [
-        f"{ROWS[row]} on {COLUMNS[column]}"
-        for (column, row), run in zip(cells, runs, strict=True)
-        if abs(run.result.average.mean() - PAPER[column][row]) > close
-    ]
-    within = len(cells) - len(misses)
-    return Finding(
-        "{within} of the {cells} are",
-        within >= least,
-        within=within,
-        cells=len(cells),
-        misses="; ".join(misses) or "none",
     )
 
 

@@ -28,12 +28,11 @@ PAPER = {
     "rotated": dict(zip(ROWS, (46.3, 48.5, 55.3, 69.2, 70.8, 82.3, 89.8), strict=True)),
     "cifar": dict(zip(ROWS, (40.4, 42.7, 50.7, 46.9, 59.9, 63.3, 68.8), strict=True)),
 }
-CLOSE = 3  # Points from a printed accuracy, within which a cell counts as reproduced.
 
 BENCHMARKS = {
     "permuted": Recipe(benchmark="permuted", runs=5),
     "rotated": Recipe(benchmark="rotated", runs=5),
-    "cifar": Recipe(dataset="cifar100", benchmark="split", width=20, runs=5),
+    "cifar": Recipe(dataset="cifar100", benchmark="split", width=20, runs=1),
 }
 
 

@@ -24,10 +24,12 @@ from learndyn.continual import average_forgetting
 from learndyn.lab.experiment import Run
 from learndyn.papers.connectivity.drawing import METHOD_COLOURS, by_row, by_task
 from learndyn.papers.connectivity.recipe import Accuracies, Scores
-from learndyn.papers.connectivity.table.experiments import BENCHMARKS, CLOSE, COLUMNS, PAPER, ROWS
+from learndyn.papers.connectivity.table.experiments import BENCHMARKS, COLUMNS, PAPER, ROWS
 from learndyn.papers.connectivity.table.tuning import Trials, TuningSettings
 
 Table = Mapping[str, Mapping[str, Scores]]  # By column, then by row.
+
+CLOSE = 3  # Points from a printed accuracy.
 
 
 def against_paper(table: Table) -> Figure:

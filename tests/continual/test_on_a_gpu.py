@@ -1,4 +1,4 @@
-"""Training on a GPU: the recorded path against the plain one, and both against the CPU."""
+"""Training on a GPU: against the CPU, and against itself."""
 
 import pytest
 import torch
@@ -33,31 +33,12 @@ def trained(model, method="naive", device="cuda", **options):
         return train(model, tasks, method, device=device, **sgd | options)
 
 
-def assert_identical(a, b):
-    torch.testing.assert_close(a.model.state_dict(), b.model.state_dict(), rtol=0, atol=0)
-
-
 @pytest.mark.parametrize("precision", ["full", "bfloat16"])
 @pytest.mark.parametrize("network", NETWORKS)
 @pytest.mark.parametrize("method", METHODS, ids=repr)
-def test_a_replay_gives_the_plain_paths_very_weights(method, network, precision):
-    fast, plain = (
-        trained(NETWORKS[network](), method, precision=precision, fused=fused)
-        for fused in (True, False)
-    )
-    assert (fast.fused, plain.fused) == (True, False)
-    assert_identical(fast, plain)
-
-
-def test_a_model_that_decides_in_python_is_not_recorded():
-    class Moody(nn.Module):
-        def forward(self, x):
-            return x if x.mean() > 0 else -x
-
-    assert not trained(nn.Sequential(Moody(), NETWORKS["vgg"]())).fused
-    hooked = NETWORKS["vgg"]()
-    hooked.head.register_forward_hook(lambda *_: None)
-    assert not trained(hooked).fused
+def test_a_second_run_gives_the_very_same_weights(method, network, precision):
+    a, b = (trained(NETWORKS[network](), method, precision=precision).model for _ in range(2))
+    torch.testing.assert_close(a.state_dict(), b.state_dict(), rtol=0, atol=0)
 
 
 def test_float32_on_a_gpu_is_not_rounded_to_tf32():
