@@ -50,6 +50,11 @@ def run(
     flags = {"profile": profile, "jobs": jobs, "scheduler": scheduler, "out": out and str(out)}
     given = read_parameters(file, [*pairs, *((name, v) for name, v in flags.items() if v)])
     check_names(chosen, given)
+    for lack in filter(None, (chapter.lacking() for chapter in chosen)):
+        print(f"Skipped: {lack}")
+    chosen = [chapter for chapter in chosen if not chapter.lacking()]
+    if not chosen:
+        return
     parameters = {"profile": "quick", "recompute": True}
     parameters |= {name: value for name, value in given.items() if value is not None}
     pages = [(chapter, page) for chapter in chosen for page in chapter.notebooks]

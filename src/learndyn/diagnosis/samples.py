@@ -112,7 +112,7 @@ def draw(
 
     ``objective`` is the model's own, if its kind is known.
     """
-    if _holds_labels(task) or (objective and hasattr(task, "shape")):
+    if _holds_labels(task) or (objective and hasattr(task, "ndim")):
         task = task, None
     if not isinstance(task, Task) and not (isinstance(task, tuple | list) and len(task) in (2, 4)):
         raise InputError(

@@ -1,5 +1,6 @@
 """A chapter's notebooks, and how their parameters become the settings of its experiments."""
 
+import importlib.util
 import os
 import re
 from collections.abc import Collection, Mapping
@@ -16,6 +17,8 @@ from learndyn.lab.claims import Claim
 from learndyn.lab.experiment import Experiment
 from learndyn.lab.limits import require_within_limits
 from learndyn.lab.settings import Profile, Settings
+
+_EXTRAS = {"pretrained": ("transformers", "peft")}  # The modules that each brings.
 
 
 def is_unset(value: Any) -> bool:
@@ -148,13 +151,21 @@ def _overriding(preset: Settings, values: Mapping[str, Any]) -> dict[str, Any]:
 class Chapter:
     """One paper's notebooks. The package ``learndyn.papers.<name>`` exports it as ``CHAPTER``.
 
-    ``source`` says what was read of the paper, for the cards of its claims.
+    ``source`` says what was read of the paper, for the cards of its claims. ``extra`` names the
+    optional part of the installation without which it cannot run.
     """
 
     name: str
     title: str
     notebooks: tuple[Notebook, ...]
     source: str = "the paper"
+    extra: str | None = None
+
+    def lacking(self) -> str | None:
+        """Say what to install, if the chapter's extra is not here."""
+        if self.extra is None or all(map(importlib.util.find_spec, _EXTRAS[self.extra])):
+            return None
+        return f"{self.name} needs an extra: pip install 'learning-dynamics[{self.extra}]'."
 
     @property
     def experiments(self) -> dict[str, Experiment[Any, Any]]:

@@ -18,6 +18,7 @@ from learndyn.base.files import write_atomically
 FORMAT_VERSION = 1
 _HEADER = "header.json"
 _SENTINEL = "sentinel."
+_LARGE = 1 << 26  # Bytes. So many are a network's weights, which compress slowly and hardly at all.
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,9 @@ class ResultFile:
         members |= {_SENTINEL + name: array for name, array in self.sentinel.items()}
         members[_HEADER] = json.dumps({**self.header, "format": FORMAT_VERSION})
         buffer = io.BytesIO()
-        np.savez_compressed(buffer, allow_pickle=False, **members)
+        is_large = sum(array.nbytes for array in map(np.asarray, self.arrays.values())) > _LARGE
+        save = np.savez if is_large else np.savez_compressed
+        save(buffer, allow_pickle=False, **members)
         return buffer.getvalue()
 
 

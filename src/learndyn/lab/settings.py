@@ -90,6 +90,10 @@ class Settings(BaseModel):
         """List the seeds that a run uses; a deterministic experiment has none."""
         return range(0)
 
+    def caveat(self) -> str:
+        """Return a sentence that every figure of such a run must carry, if there is one."""
+        return ""
+
     def sample(self) -> str:
         """Say what a run averages over. Override it if one seed stands for many draws."""
         count = len(self.seeds())

@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
+from learndyn.base.errors import DataError
 from learndyn.base.images import png
 from learndyn.base.manifest import Outputs
 from learndyn.base.numbers import in_prose, plain
@@ -40,6 +41,8 @@ class Lab:
     """
 
     def __init__(self, chapter: Chapter, notebook: str, namespace: Mapping[str, Any]) -> None:
+        if lack := chapter.lacking():
+            raise DataError(lack)
         self._chapter = chapter
         self._notebook = chapter.notebook(notebook)
         names = [*self._notebook.parameters, *_assigned_as_parameters(namespace)]
@@ -158,6 +161,7 @@ class Lab:
             )
             if used != published
         )
+        notes |= dict.fromkeys(escape(text) for run in runs if (text := run.settings.caveat()))
         chapter = self._chapter.name
         if any(not run.stored and large_run(chapter, run) not in (None, run) for run in runs):
             notes["The published book has larger runs too, which its text may describe."] = None
