@@ -55,6 +55,12 @@ parts:
           - file: book/bridges/lines
           - file: book/bridges/tangent
           - file: book/bridges/consolidation
+      - file: book/pretrained/index
+        sections:
+          - file: book/pretrained/layers
+          - file: book/pretrained/moves
+          - file: book/pretrained/tasks
+          - file: book/pretrained/repairs
   - caption: Guide
     chapters:
       - file: book/guide/installing

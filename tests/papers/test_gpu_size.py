@@ -15,6 +15,7 @@ from learndyn.data import sources
 from learndyn.data.scenes import Scenes
 from learndyn.lab.catalogue import contents, load_chapter
 from learndyn.lab.tolerance import Tolerance
+from learndyn.papers.pretrained import networks, setup
 from learndyn.papers.specialisation.autoencoders import vae
 from learndyn.theory.kernels.network import Network
 from learndyn.theory.teacher_student.training import Recorder
@@ -62,6 +63,10 @@ def full_size_noise(monkeypatch, tmp_path):
     monkeypatch.setenv("LEARNDYN_CACHE", str(tmp_path))
     for name in PUBLISHED:
         monkeypatch.setitem(sources.LOADERS, name, lambda _, name=name: noise_like(name))
+    monkeypatch.setitem(networks.FAMILIES["decoder"].tiny, "n_embd", 104)  # Room for 100 ranks.
+    monkeypatch.setitem(networks.FAMILIES["encoder"].tiny, "hidden_size", 104)
+    monkeypatch.setattr(networks, "downloaded", lambda kind: networks.tiny(kind, 2))
+    monkeypatch.setattr(setup, "_drawn", lambda _, *rest, f=setup._drawn: f("babble", *rest))
     pixels = noise_like("cifar10").x_train[:2000].repeat(2, axis=2).repeat(2, axis=3)
     factors = np.random.default_rng(0).integers(4, size=(len(pixels), 6))
     monkeypatch.setattr(vae, "load_scenes", lambda _: Scenes(pixels, factors, tuple("abcdef")))
@@ -85,6 +90,17 @@ def test_a_gpu_preset_takes_its_first_steps_on_the_cpu(name, full_size_noise, mo
     with suppress(EnoughError):
         finished = experiment.points(experiment.gpu)[0].evaluate()
     assert next(steps) == 3 or any(np.isfinite(a).any() for a in finished.arrays.values())
+
+
+@pytest.mark.parametrize("network", ["vgg", "resnet", "densenet"])
+def test_a_large_sentinel_has_the_papers_layers_and_a_small_one_does_not(network):
+    experiment = EXPERIMENTS[f"anatomy/{network}"]
+    paper, large, small = (
+        [name for name, _ in settings.untrained().named_modules()] + [settings.shrink]
+        for settings in (experiment.gpu, experiment.gpu_sentinel, experiment.sentinel)
+    )
+    assert paper == large != small
+    assert np.isfinite(experiment.evaluate(experiment.gpu_sentinel).cka).all()
 
 
 def on_both_devices(experiment):

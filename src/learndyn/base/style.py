@@ -101,6 +101,17 @@ def curve(axes: Axes, x: ArrayLike, runs: Array, **options: Any) -> None:
     dots(axes, x, runs, **{"fmt": "o-"} | options)
 
 
+def bars(panel: Axes, groups: list[str], named: dict[str, tuple[Array, str]]) -> None:
+    """Draw each name's (run, group) values in its colour: means as bars, and seeds as dots."""
+    width = 0.76 / len(named)
+    for index, (label, (runs, colour)) in enumerate(named.items()):
+        x = np.arange(len(groups)) + (index - (len(named) - 1) / 2) * width
+        panel.bar(x, runs.mean(axis=0), 0.92 * width, color=colour, label=label)
+        panel.plot(np.tile(x, len(runs)), runs.ravel(), "o", color=BLACK, ms=2.2)
+    panel.set_xticks(range(len(groups)), groups)
+    panel.axhline(0, color=BLACK, linewidth=0.8)
+
+
 def legend_below(figure: Figure, axes: Axes, columns: int = 3, **options: Any) -> None:
     """Give a figure one legend, from one of its panels."""
     entries = axes.get_legend_handles_labels()

@@ -74,10 +74,10 @@ def publish(
             _refresh_trials(loaded, assessment, options, force)
             if large := at_the_large_size(chapter, assessment):
                 _refresh_trials(loaded, large, options, force)
-        for page in chosen:
-            _refresh_pair(book / chapter / f"{page.name}.py")
         rows = [entry(loaded, assessment, options) for assessment in assessments]
         save_claims(book, merged_claims(book, rows))
+        for page in chosen:
+            _refresh_pair(book / chapter / f"{page.name}.py")
         print_verdicts(rows)
 
 

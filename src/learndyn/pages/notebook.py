@@ -16,6 +16,7 @@ from learndyn.base.manifest import Outputs
 from learndyn.base.numbers import in_prose, plain
 from learndyn.base.progress import duration
 from learndyn.base.style import use_style
+from learndyn.lab.catalogue import published_claims
 from learndyn.lab.chapter import Chapter
 from learndyn.lab.experiment import Experiment, R, Run, S
 from learndyn.lab.largest import at_the_large_size, is_published, large_run
@@ -81,6 +82,12 @@ class Lab:
     ) -> None:
         """Record a number or a list of them, for the prose to cite with ``{glue:text}``."""
         emit_text(name, in_prose(value, spec), {"value": plain(value)}, tolerance or Tolerance())
+
+    def record_verdicts(self) -> None:
+        """Record the book's verdict on each of the chapter's claims, as ``<claim id>.verdict``."""
+        book = published_claims()
+        for claim in self._chapter.claims:
+            emit_text(f"{claim.id}.verdict", book[claim.id]["verdict"], {}, Tolerance())
 
     def judge(self, *identifiers: str) -> None:
         """Judge claims, show their verdicts, and record each number as ``<claim id>.<name>``.

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from learndyn.base.checks import Array
-from learndyn.base.style import BLACK, curve, panels
+from learndyn.base.style import curve, panels
 from learndyn.lab.experiment import Run
 from learndyn.lab.results import Result
 from learndyn.papers.anatomy.networks import NETWORKS, STAGES
@@ -37,14 +37,3 @@ def by_stage(panel: Axes, runs: Array, **options: Any) -> None:
     stages = np.arange(1, len(STAGES) + 1)
     curve(panel, stages, runs, **options)
     panel.set(xticks=stages, xlabel="stage")
-
-
-def bars(panel: Axes, groups: list[str], named: dict[str, tuple[Array, str]]) -> None:
-    """Draw each name's (run, group) values in its colour: means as bars, and seeds as dots."""
-    width = 0.76 / len(named)
-    for index, (label, (runs, colour)) in enumerate(named.items()):
-        x = np.arange(len(groups)) + (index - (len(named) - 1) / 2) * width
-        panel.bar(x, runs.mean(axis=0), 0.92 * width, color=colour, label=label)
-        panel.plot(np.tile(x, len(runs)), runs.ravel(), "o", color=BLACK, ms=2.2)
-    panel.set_xticks(range(len(groups)), groups)
-    panel.axhline(0, color=BLACK, linewidth=0.8)

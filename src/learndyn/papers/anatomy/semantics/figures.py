@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from learndyn.base.style import BLUE, GREY, ORANGE, PURPLE, legend_below, panels
+from learndyn.base.style import BLUE, GREY, ORANGE, PURPLE, bars, legend_below, panels
 from learndyn.lab.experiment import Run
-from learndyn.papers.anatomy.drawing import bars
 from learndyn.papers.anatomy.semantics.experiments import (
     ANIMALS,
     OBJECTS,

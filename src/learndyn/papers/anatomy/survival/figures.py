@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from learndyn.base.style import BLACK, BLUE, GREY, ORANGE, RED, SKY, curve, level
+from learndyn.base.style import BLACK, BLUE, GREY, ORANGE, RED, SKY, bars, curve, level
 from learndyn.lab.experiment import Run
-from learndyn.papers.anatomy.drawing import OLD_ACCURACY, bars, by_stage, network_rows
+from learndyn.papers.anatomy.drawing import OLD_ACCURACY, by_stage, network_rows
 from learndyn.papers.anatomy.pair import TaskPair
 from learndyn.papers.anatomy.survival.experiments import (
     AFTER,
