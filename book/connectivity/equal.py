@@ -14,8 +14,8 @@
 # [Table 1](table.ipynb) runs each method with its own authors' recipe. Those recipes differ in more than
 # the method: MC-SGD trains with dropout and a rate that falls from task to task, while replay has a fixed rate.
 # If you must choose a method, you will tune whichever you choose. So this page gives every method the same
-# network, tasks, tests and tuning budget, and asks how far ahead MC-SGD is then. The comparison is ours, and its
-# verdicts are not charged to the paper.
+# network, tasks, tests and tuning budget, and asks how far ahead MC-SGD is then. The comparison over twenty tasks
+# is ours, and its verdicts are not charged to the paper.
 
 # %% [markdown] tags=["remove-cell"]
 # **To run this notebook**, install the library `learning-dynamics`: its wheel is on the book's page
@@ -187,13 +187,38 @@ lab.slider(
 )
 
 # %% [markdown]
+# ## Fifty tasks
+#
+# The paper also says that MC-SGD stays ahead of Stable SGD over fifty permutations, with 512 units a layer. We found no
+# tuned recipe for either at that length. So each starts from its recipe for twenty tasks, and gets the same twelve runs.
+
+# %% tags=["remove-input"]
+long_searches = {row: lab.run(each) for row, each in searches.SEARCHES["fifty"].items()}
+long_runs = {row: lab.run(each) for row, each in experiments.FIFTY.items()}
+lab.show(
+    "fifty_tuned",
+    figures.fifty(long_searches, long_runs),
+    *long_searches.values(),
+    *long_runs.values(),
+    caption="Fifty tasks, tuned alike. Panel (b) is the best recipe of each search, on five new seeds. "
+    "Bands are one standard deviation.",
+    alt="Both searches gain a few points, and MC-SGD's stays above Stable SGD's. At the end, accuracy "
+    "is shown for each of the fifty tasks.",
+)
+lab.judge("C9")
+
+# %% [markdown]
+# MC-SGD's lead is {glue:text}`C9.lead` points, with an interval from {glue:text}`C9.low` to {glue:text}`C9.high`. Both
+# searches slow the rate's decay, since a schedule for twenty tasks leaves little for the last thirty. MC-SGD's also takes a
+# smaller share of each new solution.
+#
 # ## What this does not show
 #
 # - Twelve runs find a better recipe, not the best one. Each is one seed, and a search that moves one setting at a time can miss a gain that needs two to move together. MC-SGD has the most settings to spend its runs on, and replay's best rate is the top of its ladder.
 # - The intervals cover the seeds of the final runs. They do not cover the luck of the search.
 # - Batch size, momentum and the number of examples replayed in a step stay at each recipe's values.
 # - The methods do not cost the same. Replay trains on 64 remembered examples beside every 32 new ones, and A-GEM takes a second gradient in every step. MC-SGD uses its memory only between tasks.
-# - These are small networks on MNIST. We have not tuned the methods on Split CIFAR-100, and claim nothing about it.
+# - These are small networks on MNIST. We have not tuned the methods on Split CIFAR-100, and claim nothing about it. Over fifty tasks we tuned only the two methods that the claim names.
 #
 # ## Exercises
 #

@@ -260,13 +260,13 @@ lab.show(
     "2,500 images at the published size.",
     alt="Accuracy over fifty permuted tasks for MC-SGD and two schedules of Stable SGD.",
 )
-lab.judge("C9")
+lab.judge("C9b")
 
 # %% [markdown]
-# MC-SGD ends behind both. But this is a weak test of the method. The only released recipe for fifty tasks
-# dates from before the authors tuned it, and it takes a quarter as many steps as that of Table 1. It
-# starts behind, before there is anything to forget, and passes the unstretched schedule only for a while. We can say that this
-# recipe does not give the paper's result, and not that no recipe does.
+# MC-SGD ends behind both, in one seed. But the only released recipe for fifty tasks dates from before the
+# authors tuned it, and it takes a quarter as many steps as that of Table 1. It starts behind, before there is
+# anything to forget. So this is no test of the method. We judge the paper's claim
+# [with both methods tuned alike](equal.ipynb#fifty-tasks).
 #
 # ## New classes on one head
 #

@@ -10,11 +10,12 @@ from learndyn.continual import Task, train
 from learndyn.lab.store import load_run, stored_path
 from learndyn.nets import MLP, ReducedResNet18
 from learndyn.papers.connectivity import networks
-from learndyn.papers.connectivity.equal.experiments import EQUAL
+from learndyn.papers.connectivity.equal.experiments import TUNED_RUNS
 from learndyn.papers.connectivity.equal.leads import lead
 from learndyn.papers.connectivity.equal.searches import SEARCHES
 from learndyn.papers.connectivity.recipe import Accuracies
 from learndyn.papers.connectivity.search import climb, for_tuning, tunable
+from learndyn.papers.connectivity.table import space
 from learndyn.papers.connectivity.table.published import PROTOCOLS
 from learndyn.papers.connectivity.variants import DecayingReplay, Pooled, Unshuffled
 
@@ -93,9 +94,9 @@ def test_a_search_keeps_to_its_budget_and_to_a_seed_of_its_own():
     assert for_tuning(protocol).seed not in protocol.seeds()
 
 
-@pytest.mark.parametrize("column", EQUAL)
+@pytest.mark.parametrize("column", TUNED_RUNS)
 def test_the_table_on_equal_terms_uses_each_searchs_best_run(column):
-    for row, cell in EQUAL[column].items():
+    for row, cell in TUNED_RUNS[column].items():
         search = SEARCHES[column][row]
         run = load_run(search, search.cpu, stored_path("connectivity", search))
         best = run.result.best(run.settings)
@@ -104,10 +105,10 @@ def test_the_table_on_equal_terms_uses_each_searchs_best_run(column):
         assert search.cpu.held_out > 0 == cell.cpu.held_out
 
 
-@pytest.mark.parametrize("column", EQUAL)
+@pytest.mark.parametrize("column", TUNED_RUNS)
 def test_equal_terms_share_the_network_the_tasks_and_the_budget(column):
     own = {"method", "options", "learning_rate", "batch_size", "momentum", "dropout"}
-    terms = {cell.cpu.model_dump_json(exclude=own) for cell in EQUAL[column].values()}
+    terms = {cell.cpu.model_dump_json(exclude=own) for cell in TUNED_RUNS[column].values()}
     assert len(terms) == len({search.cpu.budget for search in SEARCHES[column].values()}) == 1
 
 
@@ -115,3 +116,18 @@ def test_a_lead_has_the_interval_of_a_paired_t_test():
     first, second = map(Accuracies, np.random.default_rng(0).random((2, 5, 3, 3)))
     expected = stats.ttest_rel(first.average, second.average).confidence_interval()
     assert lead(first, second).interval == pytest.approx(tuple(expected))
+
+
+def test_draws_fill_the_authors_space_and_keep_off_the_tests_seeds():
+    recipes = [space.recipe(0, draw) for draw in space.DRAWS.cpu.draws]
+    for name, (low, high) in space.RANGES.items():
+        shares = [(recipe[name] - low) / (high - low) for recipe in recipes]
+        assert 0 <= min(shares) < 0.1 and 0.9 < max(shares) <= 1
+    for name, values in space.CHOICES.items():
+        assert {recipe[name] for recipe in recipes} == set(values)
+    cell = space.at(recipes[0]).cpu
+    assert {name: tunable(cell)[name] for name in recipes[0]} == recipes[0]
+    assert space.climb_from(recipes[0]).cpu.start().items() <= recipes[0].items()
+    assert for_tuning(space.DRAWS.cpu).seed not in cell.seeds()
+    drawn = space.DRAWS.evaluate(space.DRAWS.sentinel)
+    assert drawn.values.ravel().tolist() == list(recipes[0].values())

@@ -186,7 +186,7 @@ def wheel(tmp_path, monkeypatch):
 
 def test_no_passage_is_in_two_parts_of_a_task(wheel, monkeypatch):
     def numbers(_, passages, length):
-        return np.array([passage.split()[:length] for passage in passages], dtype=int)
+        return (list(map(int, passage.split()[:length])) for passage in passages)
 
     monkeypatch.setattr("learndyn.papers.pretrained.setup._tokens", numbers)
     settings = LAYERS["decoder"].cpu.changed(length=4, examples=40, old_steps=6, seed=77)

@@ -1,7 +1,9 @@
 """A pretrained model, its old task and its new ones: the settings that every experiment shares."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -9,7 +11,7 @@ import torch
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor
 
-from learndyn.base.checks import Array, choose
+from learndyn.base.checks import choose
 from learndyn.base.errors import InputError
 from learndyn.continual import Task
 from learndyn.lab.settings import OnDevice, Repeated
@@ -19,7 +21,7 @@ from learndyn.papers.pretrained.texts import CLASSES, SORTINGS, TEXTS, passages
 
 Tuning = Literal["full", "lora"]
 TUNINGS = {"full": "full", "lora": "LoRA"}
-_CHARACTERS = 8  # For each token of a passage, which is enough in all of the texts.
+_CHARACTERS = 8  # For each token of a passage, which is nearly always enough.
 
 
 @dataclass(frozen=True)
@@ -152,18 +154,20 @@ def _drawn(
         classes = babble(name, each, length, rng)
     else:
         own = passages(name, _CHARACTERS * length)
-        if each > (most := min(map(len, own))):
+        orders = ((rows[i] for i in rng.permutation(len(rows))) for rows in own)
+        classes = [np.array(list(islice(_tokens(model, rows, length), each))) for rows in orders]
+        if each > (most := min(map(len, classes))):
             raise InputError(
                 f"{name} has only {most * len(own):,} passages of that length, and {count:,} are "
                 "needed. Lower examples, tests or length."
             )
-        chosen = ([rows[i] for i in rng.permutation(len(rows))[:each]] for rows in own)
-        classes = [_tokens(model, rows, length) for rows in chosen]
     x = torch.from_numpy(np.stack(classes, axis=1).reshape(-1, length)[:count])
     if name in TEXTS:
         return x, x
     return x, _first_output(name) + torch.arange(count) % len(classes)
 
 
-def _tokens(model: str, texts: list[str], length: int) -> Array:
-    return np.array(networks.tokenizer(model)(texts, truncation=True, max_length=length).input_ids)
+def _tokens(model: str, texts: Iterable[str], length: int) -> Iterator[list[int]]:
+    """Cut each text to ``length`` tokens. The few that have fewer are left out."""
+    cut = (networks.tokenizer(model)(text, truncation=True, max_length=length) for text in texts)
+    return (each.input_ids for each in cut if len(each.input_ids) == length)

@@ -7,8 +7,8 @@ NOTEBOOK = Notebook(
     name="equal",
     experiments=(
         experiments.SMALL_SEARCH,
-        *(each for column in experiments.EQUAL for each in searches.SEARCHES[column].values()),
-        *(each for column in experiments.EQUAL.values() for each in column.values()),
+        *(each for column in experiments.CHOSEN for each in searches.SEARCHES[column].values()),
+        *(each for column in experiments.TUNED_RUNS.values() for each in column.values()),
     ),
     claims=claims.CLAIMS,
     knobs=("examples", "budget"),

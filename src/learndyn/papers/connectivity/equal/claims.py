@@ -1,9 +1,9 @@
-"""Our claims about the methods when all are tuned alike."""
+"""Claims about the methods when all are tuned alike."""
 
 from learndyn.lab.claims import Claim, Finding, claim, require
 from learndyn.lab.experiment import Run
 from learndyn.papers.connectivity.benchmark import ON_SUBSETS
-from learndyn.papers.connectivity.equal.experiments import EQUAL, METHODS
+from learndyn.papers.connectivity.equal.experiments import EQUAL, FIFTY, METHODS
 from learndyn.papers.connectivity.equal.leads import CONFIDENCE, lead
 from learndyn.papers.connectivity.protocol import Outcome, Protocol
 from learndyn.papers.connectivity.table.experiments import COLUMNS
@@ -73,7 +73,17 @@ def _more_than_averaging(identifier: str, column: str) -> Claim:
     )(_beats_averaging)
 
 
-def _stays_ahead(mcsgd: Cell, stable: Cell) -> Finding:
+@claim(
+    "C9",
+    "MC-SGD stays ahead of Stable SGD over 50 permuted tasks.",
+    FIFTY["mc-sgd"],
+    FIFTY["stable"],
+    origin="paper",
+    criterion="With both tuned alike, MC-SGD's mean accuracy is the higher.",
+    guessed="both methods' recipes for fifty tasks",
+    **ON_SUBSETS,
+)
+def c9(mcsgd: Cell, stable: Cell) -> Finding:
     _require_a_spread(mcsgd, stable)
     ahead = lead(mcsgd.result, stable.result)
     low, high = ahead.interval
@@ -91,6 +101,7 @@ def _stays_ahead(mcsgd: Cell, stable: Cell) -> Finding:
 
 _LETTERS = dict(zip(COLUMNS, "abc", strict=True))
 CLAIMS = (
+    c9,
     *(_first(f"C12{_LETTERS[column]}", column) for column in EQUAL),
     *(_more_than_averaging(f"C13{_LETTERS[column]}", column) for column in EQUAL),
 )

@@ -7,7 +7,7 @@ from learndyn.papers.connectivity.benchmark import live
 from learndyn.papers.connectivity.equal.searches import STARTS
 from learndyn.papers.connectivity.protocol import cell
 from learndyn.papers.connectivity.search import SearchSettings, Values, search, with_values
-from learndyn.papers.connectivity.table.experiments import ROWS
+from learndyn.papers.connectivity.table.experiments import COLUMNS, ROWS
 
 METHODS = {
     row: (ROWS | {"averaging": "Averaging"})[row]
@@ -36,6 +36,10 @@ CHOSEN: dict[str, dict[str, Values]] = {
         "mc-sgd": {"decay": 0.9, "dropout": 0.1},
         "multitask": {"dropout": 0.0},
     },
+    "fifty": {
+        "stable": {"decay": 0.9, "learning_rate": 0.01},
+        "mc-sgd": {"position": 0.1, "decay": 0.8},
+    },
 }
 
 
@@ -44,10 +48,12 @@ def tuned(column: str, row: str, values: Values) -> Experiment[Any, Any]:
     return cell(f"equal_{column}_{row}", with_values(STARTS[column][row], values))
 
 
-EQUAL = {
-    column: {row: tuned(column, row, rows[row]) for row in METHODS}
+TUNED_RUNS = {
+    column: {row: tuned(column, row, values) for row, values in rows.items()}
     for column, rows in CHOSEN.items()
 }
+EQUAL = {column: rows for column, rows in TUNED_RUNS.items() if column in COLUMNS}
+FIFTY = TUNED_RUNS["fifty"]
 
 SMALL_SEARCH = live(
     "small_search",

@@ -1,8 +1,10 @@
 """The searches, and the table that they lead to."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from learndyn.base.numbers import typeset
@@ -50,15 +52,19 @@ def searches(runs: Mapping[str, Mapping[str, Run[SearchSettings, Search]]]) -> F
     """The best held-out accuracy so far, run by run."""
     figure, axes = panels(*(COLUMNS[c] for c in runs), height=3.8, sharey=True)
     for panel, rows in zip(axes, runs.values(), strict=True):
-        for row, run in rows.items():
-            best = np.maximum.accumulate(run.result.accuracy[0])
-            style = {"color": METHOD_COLOURS[row], "label": METHODS[row], "ms": 3}
-            panel.plot(1 + np.arange(len(best)), best, "o-", **style)
-        panel.set_xlabel("runs spent")
-        panel.locator_params(axis="x", integer=True)
+        _best_so_far(panel, rows)
     axes[0].set_ylabel("best held-out accuracy (%)")
     legend_below(figure, axes[0], columns=4)
     return figure
+
+
+def _best_so_far(panel: Axes, rows: Mapping[str, Run[SearchSettings, Search]]) -> None:
+    for row, run in rows.items():
+        best = np.maximum.accumulate(run.result.accuracy[0])
+        style: dict[str, Any] = {"color": METHOD_COLOURS[row], "label": METHODS[row], "ms": 3}
+        panel.plot(1 + np.arange(len(best)), best, "o-", **style)
+    panel.set_xlabel("runs spent")
+    panel.locator_params(axis="x", integer=True)
 
 
 def profiles(table: Table, row: str) -> Figure:
@@ -70,6 +76,20 @@ def profiles(table: Table, row: str) -> Figure:
             by_task(panel, accuracy, color=METHOD_COLOURS[name], label=METHODS[name])
     axes[0].set(ylabel="accuracy at the end (%)", ylim=(0, 100))
     legend_below(figure, axes[0])
+    return figure
+
+
+def fifty(
+    searched: Mapping[str, Run[SearchSettings, Search]], runs: Mapping[str, Run[Protocol, Outcome]]
+) -> Figure:
+    """Both searches over fifty tasks, and each task's accuracy at the end with the best recipes."""
+    figure, (left, right) = panels("The searches", "Each task, at the end")
+    _best_so_far(left, searched)
+    for row, run in runs.items():
+        by_task(right, run.result.accuracy[:, -1], color=METHOD_COLOURS[row])
+    left.set_ylabel("best held-out accuracy (%)")
+    right.set_ylabel("test accuracy (%)")
+    legend_below(figure, left)
     return figure
 
 

@@ -26,7 +26,7 @@ NOTEBOOK = Notebook(
         claims.c5g,
         claims.c5h,
         claims.c5i,
-        claims.c9,
+        claims.c9b,
         claims.c11b,
     ),
     knobs=("examples", "runs"),

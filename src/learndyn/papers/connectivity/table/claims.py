@@ -131,20 +131,15 @@ def c5e(*runs: Cell) -> Finding:
 
 
 @claim(
-    "C9",
-    "MC-SGD stays ahead of Stable SGD over 50 permuted tasks.",
+    "C9b",
+    "How MC-SGD and Stable SGD fare over 50 permuted tasks with their released recipes.",
     *FIFTY.values(),
-    origin="paper",
-    criterion="MC-SGD is above the better of Stable SGD's two schedules.",
-    guessed="both methods' recipes for fifty tasks",
-    evidence="MC-SGD's is the only one released, and dates from before its authors tuned it.",
-    **NEEDS_DATA,
+    origin="ours",
 )
-def c9(*runs: Cell) -> Finding:
+def c9b(*runs: Cell) -> Finding:
     mcsgd, stable, stretched = (run.result.average.mean() for run in runs)
     return Finding(
         "MC-SGD {mcsgd:.1f}; Stable SGD {stable:.1f}, or {stretched:.1f} with its decay stretched",
-        mcsgd > max(stable, stretched),
         mcsgd=mcsgd,
         stable=stable,
         stretched=stretched,
