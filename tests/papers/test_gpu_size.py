@@ -25,8 +25,12 @@ EXPERIMENTS = {
     for chapter in contents()
     for name, experiment in load_chapter(chapter).experiments.items()
 }
-# A live experiment whose sizes are all alike runs in full in the notebooks' own tests.
-LARGER = [name for name, each in EXPERIMENTS.items() if each.sentinel or each.gpu != each.cpu]
+# The book has run every point of the `cpu` size in full, and more seeds are no new kind of point.
+LARGER = [
+    name
+    for name, each in EXPERIMENTS.items()
+    if each.points(each.gpu)[0].settings != each.points(each.cpu)[0].settings
+]
 TORCH = [name for name, each in EXPERIMENTS.items() if hasattr(each.gpu, "device")]
 
 # The calls that each engine makes once for a step, or for a block of work.

@@ -76,6 +76,17 @@ def test_a_fine_tune_stops_at_its_gain(model, tuning):
     torch.testing.assert_close(weights_of(cached), weights_of(after), rtol=0, atol=0)
 
 
+def test_halving_the_last_interval_places_a_small_gain_exactly():
+    def miss(halvings):
+        settings = tiny("decoder", interval=9, gain=0.1, halvings=halvings)
+        before = first_model(settings)
+        check = settings.text("code").check
+        after, _ = fine_tune(settings, before)
+        return abs(starting_loss(before, check) - score(after, check).loss - 0.1)
+
+    assert miss(6) < 1e-4 < 1e-2 < miss(0)
+
+
 def test_a_missed_gain_gives_no_verdict():
     experiment = LAYERS["decoder"]
     run = experiment.run(tiny("decoder", gain=50, examples=64), jobs=1)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector
 
 from learndyn.base.checks import Array
@@ -42,6 +42,7 @@ class UntilLoss(Method):
 
     Attributes:
         held_out: Holds those examples.
+        halvings: Of that chord, before the loss on it is taken to be linear.
         report: Is given the number of steps, with a fraction for those cut short. It is not
             called if the target is missed.
     """
@@ -49,6 +50,7 @@ class UntilLoss(Method):
     held_out: Task
     target: float
     interval: int
+    halvings: int
     report: Callable[[float], object]
 
     def begin_task(self, lesson: Lesson) -> None:
@@ -68,12 +70,28 @@ class UntilLoss(Method):
             if step % self.interval:
                 continue
             if (excess := self._excess(lesson)) <= 0:
-                overshoot = excess / (excess - above) if above > 0 else 1.0
-                weights.lerp_(earlier, overshoot)
-                self.report(step - overshoot * self.interval)
+                share = self._share_of_chord(lesson, earlier, above, excess)
+                self.report(step - (1 - share) * self.interval)
                 return
             above = excess
             earlier.copy_(weights)
+
+    def _share_of_chord(self, lesson: Lesson, start: Tensor, above: float, below: float) -> float:
+        """Move back to where the chord from ``start`` meets the target, and return that place."""
+        weights = lesson.learner.weights
+        end = weights.clone()
+        low = 0.0
+        high = 1.0
+        for _ in range(self.halvings):
+            middle = (low + high) / 2
+            torch.lerp(start, end, middle, out=weights)
+            if (excess := self._excess(lesson)) > 0:
+                low, above = middle, excess
+            else:
+                high, below = middle, excess
+        share = low + (high - low) * above / (above - below) if above > 0 else 0.0
+        torch.lerp(start, end, share, out=weights)
+        return share
 
     def _excess(self, lesson: Lesson) -> float:
         learner = lesson.learner
@@ -168,6 +186,7 @@ def fine_tune(
         held_out=new.check,
         target=target,
         interval=settings.interval,
+        halvings=settings.halvings,
         report=lambda count: steps.append(count),  # A function, which train's copy leaves alone.
     )
     tasks = [settings.text(settings.old).task, new.task] if multitask else [new.task]

@@ -44,6 +44,7 @@ class Setup(Repeated, OnDevice):
         length: Tokens in a passage.
         examples: Training passages of each task. No step sees one twice.
         checks: Further passages, on which the gain is checked every ``interval`` steps.
+        halvings: Further checks within the last interval, which place the gain more exactly.
         tests: Further passages still, on which all is measured.
         old_steps: Steps on the old task, for the encoder and for the tiny decoder.
         rate: The learning rate of full fine-tuning, and ``lora_rate`` that of LoRA.
@@ -63,6 +64,7 @@ class Setup(Repeated, OnDevice):
     examples: PositiveInt = 400
     checks: Annotated[int, Field(ge=4)] = 16
     interval: PositiveInt = 4
+    halvings: Annotated[int, Field(ge=0, le=30)] = 0
     tests: Annotated[int, Field(ge=8)] = 32
     old_steps: PositiveInt = 100
     old_rate: PositiveFloat = 1e-4

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from learndyn.base.checks import Array
 from learndyn.base.numbers import typeset
 from learndyn.base.style import BLACK, BLUE, GREY, RED, bars, curve, legend_below, panels
 from learndyn.lab.experiment import Run
@@ -14,12 +13,6 @@ from learndyn.papers.pretrained.layers.experiments import Dissection
 from learndyn.papers.pretrained.setup import Setup
 
 LayersRun = Run[Setup, Dissection]
-
-
-def _percent(values: Array, whole: Array) -> Array:
-    """Turn (tuning, new, run) into (run, fine-tune), as a percentage of the mean of ``whole``."""
-    shares = 100 * values / whole.mean(axis=-1, keepdims=True)
-    return shares.reshape(-1, shares.shape[-1]).T
 
 
 def overview(runs: Sequence[LayersRun]) -> str:
@@ -48,9 +41,10 @@ def by_block(run: LayersRun, index: int) -> Figure:
     curve(left, blocks, result.cka, color=BLACK)
     left.set(xticks=blocks, xlabel="block", ylabel="CKA, before against after")
     left.set_ylim(run.result.cka.min() - 0.02, 1.01)
-    undone = 100 * result.stage_cure / result.rise.mean()
-    bars(right, ["emb.", *map(str, blocks)], {"undone": (undone, GREY)})
-    right.set(xlabel="the one stage that is reset", ylabel="rise undone (%)")
+    bars(right, ["emb.", *map(str, blocks)], {"undone": (result.stage_cure, GREY)})
+    cures = run.result.stage_cure
+    right.set_ylim(min(cures.min(), 0) - 0.02, cures.max() + 0.02)
+    right.set(xlabel="the one stage that is reset", ylabel="rise undone (nats)")
     return figure
 
 
@@ -63,11 +57,14 @@ def resets(runs: Sequence[LayersRun], parts: Mapping[str, int]) -> Figure:
         rows = (upper, result.part_cure, result.rise), (lower, result.part_cost, result.gain)
         for panel, change, whole in rows:
             named = {
-                label: (_percent(change[..., part], whole), colour)
+                label: (change[..., part].reshape(-1, whole.shape[-1]).T, colour)
                 for (label, part), colour in zip(parts.items(), (RED, BLUE), strict=True)
             }
             bars(panel, fine_tunes(run.settings), named)
-    axes[0].set_ylabel("old task:\nrise undone (%)")
-    axes[len(runs)].set_ylabel("new task:\ngain lost (%)")
+            means = whole.mean(axis=-1).ravel()
+            places = np.arange(len(means))
+            panel.hlines(means, places - 0.4, places + 0.4, GREY, ":", label="all of it")
+    axes[0].set_ylabel("old task: rise\nundone (nats)")
+    axes[len(runs)].set_ylabel("new task: gain\nlost (nats)")
     legend_below(figure, axes[0])
     return figure

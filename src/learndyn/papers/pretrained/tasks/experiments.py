@@ -94,6 +94,7 @@ LADDER = stored(
     tunings="full",
     gain=0.15,
     interval=2,
+    halvings=4,  # So small a gain takes a step or two, over which the loss is far from linear.
 )
 HEADS = stored(
     "heads",
