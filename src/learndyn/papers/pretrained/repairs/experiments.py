@@ -132,7 +132,7 @@ REMINDERS = {
     )
     for model in MODELS
 }
-_OWN = {"decoder": {"new": "scripture"}, "encoder": {"new": "eras", "scored": 192}}
+_OWN = {"decoder": {"new": "scripture"}, "encoder": {"new": "eras", "scored": 512}}
 REPAIRS = {
     model: stored(
         "repairs",
