@@ -5,6 +5,7 @@ No code from a checkpoint is run. Only transformers' own classes are built, and 
 
 import importlib
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,7 +28,9 @@ _AUTO_CLASSES = {  # By an adapter's task_type.
 def library(name: str) -> Any:
     """Import a part of the extra ``pretrained``, or say how to install it."""
     try:
-        return importlib.import_module(name)
+        with warnings.catch_warnings():  # In Jupyter, their progress bars ask for ipywidgets.
+            warnings.filterwarnings("ignore", "IProgress not found")
+            return importlib.import_module(name)
     except ImportError:
         raise DataError(
             f"Pretrained models need {name}: pip install 'learning-dynamics[pretrained]'."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from learndyn.base.checks import Array
 from learndyn.base.style import BLUE, GREY, RED, curve, legend_below, panels
@@ -46,6 +46,8 @@ def _scatter(panel: Axes, run: MovesRun, x: Array, y: Array) -> None:
 
 def _log_lengths(panel: Axes) -> None:
     panel.set(xscale="log", xlabel=r"length, $\|\Delta\|$")
+    panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    panel.xaxis.set_major_formatter("{x:g}")
     panel.xaxis.set_minor_formatter(NullFormatter())
 
 

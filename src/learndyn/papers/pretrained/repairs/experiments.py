@@ -147,4 +147,4 @@ REPAIRS = {
     )
     for model in MODELS
 }
-TINY = live("tiny_reminder", REMINDERS["decoder"], new="code")
+TINY = live("tiny_reminder", REMINDERS["decoder"], tunings=("full", "lora"))
