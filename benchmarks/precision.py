@@ -1,6 +1,7 @@
 """Training the anatomy chapter's large networks: float32 beside bfloat16, in images a second.
 
-For a GPU, run ``python benchmarks/precision.py cuda``.
+    python benchmarks/precision.py [DEVICE [NETWORK ...]]
+
 The baseline is a plain torch loop over tensors that are already on the device.
 """
 
@@ -13,9 +14,9 @@ import timing  # noqa: F401  # isort: split
 import torch
 from torch.nn.functional import cross_entropy
 
+from learndyn import nets
 from learndyn.base.devices import repeatable
 from learndyn.continual import Task, train
-from learndyn.nets import VGG, DenseNet, ResNet
 
 DEVICE = sys.argv[1] if len(sys.argv) > 1 else "cpu"
 STEPS = 4 if DEVICE == "cpu" else 100
@@ -49,7 +50,7 @@ def speed(call):
 if __name__ == "__main__":
     with repeatable(DEVICE) as machine:
         print(machine)
-        for kind in (VGG, ResNet, DenseNet):
+        for kind in (getattr(nets, name) for name in sys.argv[2:] or ("VGG", "ResNet", "DenseNet")):
             model = kind(10, seed=0).to(DEVICE)
             calls = {}
             for precision in ("full", "bfloat16"):

@@ -41,7 +41,7 @@ runs = None  # Seeds
 # %% tags=["remove-cell"]
 from learndyn.pages.notebook import Lab
 from learndyn.papers.anatomy import CHAPTER
-from learndyn.papers.anatomy.layers import experiments, figures
+from learndyn.papers.anatomy.layers import experiments, figures, statistics
 
 lab = Lab(CHAPTER, "layers", globals())
 
@@ -182,7 +182,31 @@ lab.judge("A4b", "A4c", "A4d")
 #
 # In the narrow DenseNet, a partial reset from either end does more harm than none. A hybrid asks stages
 # that never trained together to work together, and nothing guarantees that they can. So a reset that
-# succeeds locates the damage, and one that fails says little.
+# succeeds locates the damage, and one that fails says little. Here the cause can be found.
+#
+# ## Statistics or weights?
+#
+# The ResNet and the DenseNet have BatchNorm, whose running statistics follow the second task's images with no help from a
+# gradient. They could be doing the forgetting, and they could be what spoils a hybrid. So we measure them afresh: with
+# $\theta_1$'s weights on the second task's images, and with $\theta_2$'s weights, or a hybrid's, on the first task's.
+
+# %% tags=["remove-input"]
+apart = lab.run(statistics.STATISTICS)
+lab.show(
+    "separation",
+    figures.separation(apart),
+    apart,
+    caption="BatchNorm's statistics, taken apart from the weights. On the left, dots are seeds. On the "
+    "right, every hybrid has its statistics measured on 5,000 of the first task's images.",
+    alt="For the ResNet and the DenseNet, bars of the drop from the statistics alone, the weights alone "
+    "and both, beside accuracy against the number of stages reset.",
+)
+lab.judge("A26", "A26b", "A26c")
+
+# %% [markdown]
+# On this pair of tasks it is the weights that forget. The statistics alone cost {glue:text}`A26.statistics` points in the two networks,
+# and the weights alone {glue:text}`A26.weights`. But the statistics do spoil the DenseNet's hybrids. Once they are measured afresh, its top two
+# stages recover about half of the drop, as the paper leads one to expect.
 #
 # ## Other tasks
 #
@@ -213,8 +237,8 @@ lab.judge("A5a", "A5d", "A5b", "A5c", "A25")
 # ## Where we differ from the paper
 #
 # - Apart from the one VGG, our networks are narrow, see 16-pixel images, and train for a few epochs.
-#   The second task's high learning rate stands in for the paper's many more steps. The `gpu` size uses
-#   the paper's three networks, and we have not run it.
+#   The second task's high learning rate stands in for the paper's many more steps. The `gpu` size has
+#   the paper's networks and epochs, and we have not run it.
 # - The learning rates, the DenseNet's depth and the details of each protocol are our choice. The
 #   classes of the shift are from our memory of the paper, and we could not confirm them.
 # - A reset restores BatchNorm's running statistics with the weights.

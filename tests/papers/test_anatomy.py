@@ -5,7 +5,14 @@ from learndyn.base.errors import InputError
 from learndyn.lab.claims import CannotJudgeError, Verdict
 from learndyn.lab.experiment import Run
 from learndyn.papers.anatomy import CHAPTER, networks
-from learndyn.papers.anatomy.layers.experiments import FREEZING, PAPER_VGG, RESNET, Dissection
+from learndyn.papers.anatomy.layers.experiments import (
+    FREEZING,
+    PAPER_VGG,
+    RESNET,
+    Dissection,
+    dissect,
+)
+from learndyn.papers.anatomy.layers.statistics import STATISTICS
 from learndyn.papers.anatomy.model.claims import peak
 from learndyn.papers.anatomy.model.equations import EQUATIONS
 from learndyn.papers.anatomy.semantics.experiments import SEMANTICS, Interference
@@ -84,3 +91,20 @@ def test_a_peak_must_clear_both_ends_and_the_noise():
     assert not peak(places, np.array([[1, 4, 9]])).clear
     with pytest.raises(CannotJudgeError):
         peak((0, 1), np.ones((3, 2)))
+
+
+def test_statistics_alone_forget_nothing_where_there_are_none():
+    settings = STATISTICS.quick.changed(networks=("vgg", "resnet"), dtype="float64")
+    vgg, resnet = (STATISTICS.evaluate(settings)[i, 0] for i in range(2))
+    np.testing.assert_array_equal(vgg.crossed[:, 0], vgg.crossed[:, 1])
+    assert (resnet.crossed[:, 0] != resnet.crossed[:, 1]).any()
+    assert resnet.after == dissect(settings.changed(runs=1), "resnet").recalibrated
+
+
+def test_the_precision_reaches_training_and_not_the_stored_weights():
+    full, mixed = (
+        STATISTICS.quick.changed(networks="vgg", precision=name).first_network().head.weight
+        for name in ("full", "bfloat16")
+    )
+    assert mixed.dtype == full.dtype
+    assert 0 < (mixed - full).norm() < 0.05 * full.norm()

@@ -26,13 +26,14 @@ _RESET = (
     "the bottom two by at least {lead} points."
 )
 _SIZE_MATTERS = "They recover {share} here, and far more in one run of a large VGG (A4d)."
+_STATISTICS_MATTER = "They recover {share}, but far more with BatchNorm's statistics redone (A26c)."
 _UNTESTED = (
     "They recover {share} here. Our network is narrow too, and we have not tested which matters."
 )
 _DETAILS: dict[str, dict[str, Any]] = {
     "A2b": {"narrowed": True, "fresh_blocks": 1},
     "A4b": {"evidence": _SIZE_MATTERS},
-    "A4c": {"guessed": "the DenseNet's depth", "evidence": _UNTESTED},
+    "A4c": {"guessed": "the DenseNet's depth", "evidence": _STATISTICS_MATTER},
 }
 
 
@@ -263,5 +264,4 @@ a26b = claim(
 )
 def a26c(run: Run[TaskPair, Separation], *, least: float = _LEAST, lead: float = _LEAD) -> Finding:
     result = run.result.mean(axis=1)
-    before, after = result.crossed[..., 0].T
-    return _top_two(result, recovered(before, after, result.top[:, 1]), least, lead)
+    return _top_two(result, recovered(result.before, result.after, result.top[:, 1]), least, lead)

@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from learndyn.base.style import BLACK, BLUE, GREY, ORANGE, RED, curve, legend_below, panels
+from learndyn.base.style import BLACK, BLUE, GREY, ORANGE, RED, bars, curve, legend_below, panels
 from learndyn.lab.experiment import Run
 from learndyn.papers.anatomy.drawing import OLD_ACCURACY, by_stage, network_rows
 from learndyn.papers.anatomy.layers.experiments import Dissection, Freezing
+from learndyn.papers.anatomy.layers.statistics import Separation
 from learndyn.papers.anatomy.networks import STAGES
 from learndyn.papers.anatomy.pair import TaskPair
 
@@ -41,12 +42,25 @@ def dissections(runs: Mapping[str, Run[TaskPair, Dissection]]) -> Figure:
     return figure
 
 
-def _resets(panel: Axes, result: Dissection) -> None:
+def _resets(panel: Axes, result: Dissection | Separation) -> None:
     for label, reset, colour in (("top", result.top, RED), ("bottom", result.bottom, BLUE)):
         accuracy = np.column_stack([result.after, reset])
         curve(panel, _COUNTS, accuracy, color=colour, label=f"from the {label}")
     panel.axhline(result.before.mean(), color=GREY, linestyle=":", label="before task 2")
     panel.set(xticks=_COUNTS, xlabel="stages reset")
+
+
+def separation(run: Run[TaskPair, Separation]) -> Figure:
+    """The drop that the statistics and the weights each give, and the resets again."""
+    figure, rows = network_rows(run, "what forgets", "resets, redone", height=2.6)
+    for result, (left, right) in rows:
+        drops = (result.crossed[:, :1, :1] - result.crossed).reshape(-1, 4)[:, 1:]
+        bars(left, ["statistics\nalone", "weights\nalone", "both"], {"drop": (drops, GREY)})
+        left.set_ylabel("drop on task 1 (points)")
+        _resets(right, result)
+        right.set_ylabel(OLD_ACCURACY)
+    legend_below(figure, right)
+    return figure
 
 
 def freezing(run: Run[TaskPair, Freezing]) -> Figure:

@@ -32,6 +32,16 @@ class Separation(Result):
     top: Array
     bottom: Array
 
+    @property
+    def before(self) -> Array:
+        """At θ₁, with its statistics on the first task."""
+        return self.crossed[..., 0, 0]
+
+    @property
+    def after(self) -> Array:
+        """At θ₂, likewise."""
+        return self.crossed[..., 1, 0]
+
 
 def separate(settings: TaskPair, network: str) -> Separation:
     """Dissect the network again, with its statistics measured on images of our choice."""
