@@ -114,8 +114,8 @@ lab.judge("A1", "A2", "A4")
 
 # %% [markdown]
 # The two measurements agree. The bottom stages have hardly changed, and the top two alone account for
-# <span data-record="A4.share">70%</span> of the drop. Resetting the bottom two makes matters *worse*: the new top
-# has grown used to the new bottom.
+# <span data-record="A4.share">70%</span> of the drop. Resetting the bottom two makes matters *worse*, since the new top's
+# BatchNorm [expects the new bottom](#statistics-or-weights).
 #
 # ## Not letting stages move
 #
@@ -204,8 +204,8 @@ lab.show(
 lab.judge("A26", "A26b", "A26c")
 
 # %% [markdown]
-# On this pair of tasks it is the weights that forget. The statistics alone cost {glue:text}`A26.statistics` points in the two networks,
-# and the weights alone {glue:text}`A26.weights`. But the statistics do spoil the DenseNet's hybrids. Once they are measured afresh, its top two
+# On this pair of tasks it is the weights that forget. The statistics alone cost <span data-record="A26.statistics">0.9 and 1.9</span> points in the two networks,
+# and the weights alone <span data-record="A26.weights">19.7 and 16.7</span>. But the statistics do spoil the DenseNet's hybrids. Once they are measured afresh, its top two
 # stages recover about half of the drop, as the paper leads one to expect.
 #
 # ## Other tasks

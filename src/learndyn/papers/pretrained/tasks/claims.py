@@ -25,7 +25,7 @@ SpectrumRun = Run[SpectrumSettings, Spectrum]
     criterion="With the texts in order of their overlap in words, the old loss rises most after "
     "one that is neither the first nor the last.",
     evidence="The rises are {rises}.",
-    **OURS,
+    **OURS | {"fresh_blocks": 1},
 )
 def t8(run: Run[Setup, Outcome]) -> Finding:
     require(run.settings.new[1:-1], "the criterion needs a text between two others")
