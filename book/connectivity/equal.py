@@ -208,7 +208,7 @@ lab.show(
 lab.judge("C9")
 
 # %% [markdown]
-# MC-SGD's lead is {glue:text}`C9.lead` points, with an interval from {glue:text}`C9.low` to {glue:text}`C9.high`. Both
+# MC-SGD's lead is <span data-record="C9.lead">+8.4</span> points, with an interval from <span data-record="C9.low">+7.9</span> to <span data-record="C9.high">+8.9</span>. Both
 # searches slow the rate's decay, since a schedule for twenty tasks leaves little for the last thirty. MC-SGD's also takes a
 # smaller share of each new solution.
 #

@@ -72,8 +72,9 @@ lab.judge("T8")
 # %% [markdown]
 # The criterion is met: scripture does more harm than code, which is less like the speeches. The three nearer texts do none, and more of the same speeches help.
 #
-# But the peak is weak evidence for the theory, as its error bar shows. So small a gain is often reached within the first step, and then almost nothing is forgotten. Scripture took
-# two or three steps in two of our seeds, and code in one, and those three runs are the whole of the rise. Three seeds cannot tell that from luck.
+# But the peak is noisy, as its error bar shows. So small a gain is often reached within the first step, and then almost nothing is forgotten. Scripture took
+# two or three steps in two of our seeds, and code in one, and those three runs are the whole of the rise. A fresh block of three seeds has its peak at scripture too. Still, the peak is one text, and
+# overlap in words is not all that sets it apart.
 #
 # ## The new head's scale
 #
