@@ -1,5 +1,7 @@
 """The findings of the specialisation and scaling papers, judged on the mean over seeds."""
 
+from typing import Any
+
 import numpy as np
 
 from learndyn.lab.claims import Finding, claim, require
@@ -17,6 +19,8 @@ from learndyn.papers.pretrained.tasks.spectrum import SPECTRA, Spectrum, Spectru
 HeadsRun = Run[HeadSettings, Outcome]
 SpectrumRun = Run[SpectrumSettings, Spectrum]
 
+_WITH_A_FRESH_BLOCK: dict[str, Any] = OURS | {"fresh_blocks": 1}
+
 
 @claim(
     "T8",
@@ -25,7 +29,7 @@ SpectrumRun = Run[SpectrumSettings, Spectrum]
     criterion="With the texts in order of their overlap in words, the old loss rises most after "
     "one that is neither the first nor the last.",
     evidence="The rises are {rises}.",
-    **OURS | {"fresh_blocks": 1},
+    **_WITH_A_FRESH_BLOCK,
 )
 def t8(run: Run[Setup, Outcome]) -> Finding:
     require(run.settings.new[1:-1], "the criterion needs a text between two others")
