@@ -338,6 +338,14 @@ def wider():
     return after
 
 
+def with_an_unrelated_head():
+    """A head that is drawn at random can resemble the old one by chance."""
+    after = spoilt(6, nn.Linear(6, 9))
+    old = tuned("deep")[0][6].weight.detach()
+    after[6].weight.data[: len(old)] = -old
+    return after
+
+
 def diverged():
     after = spoilt(2, nn.Linear(8, 8))
     nn.init.constant_(after[2].bias, np.nan)
@@ -354,7 +362,7 @@ def diverged():
         ({"after": {}}, "does not fit"),
         ({"after": "model.pt"}, "torch.nn.Module"),
         ({"after": spoilt(6, nn.Linear(6, 2))}, "new_task has label 2, but the model has 2"),
-        ({"after": spoilt(6, nn.Linear(6, 9)), "shared_head": True}, "heads differ"),
+        ({"after": with_an_unrelated_head(), "shared_head": True}, "heads differ"),
         ({"before": nn.Linear(FEATURES, 4)}, "needs a body"),
         ({"old_task": OLD.x_train}, "old_task must be"),
         ({"old_task": (OLD.x_train, OLD.y_test)}, "In old_task.*same length"),

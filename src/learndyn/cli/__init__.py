@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import io
+import logging
 import re
 import sys
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"learndyn: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
+        logging.getLogger("asyncio").disabled = True  # It would report the dead kernel at exit.
         print("\nlearndyn: interrupted. The same command resumes the work.", file=sys.stderr)
         return 130
     return 0
