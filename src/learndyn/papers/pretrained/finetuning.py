@@ -22,6 +22,12 @@ from learndyn.papers.pretrained import networks
 from learndyn.papers.pretrained.setup import Setup, Tuning
 from learndyn.probes import Score, evaluate
 
+# θ₁ depends on these settings alone, so all fine-tunes that agree in them share it.
+_DECIDE_THE_FIRST = (
+    "dataset", "model", "blocks", "old", "length", "batch_size", "checks", "tests", "old_steps",
+    "old_rate", "seed", "device", "dtype",
+)  # fmt: skip
+
 
 @dataclass(kw_only=True)
 class ForSteps(Method):
@@ -156,8 +162,7 @@ def first_model(settings: Setup) -> nn.Module:
     model = pretrained(settings)
     if settings.is_decoder and settings.dataset == "texts":
         return model
-    names = "dataset model blocks old length batch_size checks tests old_steps old_rate seed"
-    own = {name: getattr(settings, name) for name in (*names.split(), "device", "dtype")}
+    own = {name: getattr(settings, name) for name in _DECIDE_THE_FIRST}
     own["examples"] = settings.old_steps * settings.batch_size
     _load(model, shared(_learn_old, Setup.model_construct(**own))["vector"])
     return model
@@ -187,7 +192,7 @@ def fine_tune(
         target=target,
         interval=settings.interval,
         halvings=settings.halvings,
-        report=lambda count: steps.append(count),  # A function, which train's copy leaves alone.
+        report=lambda count: steps.append(count),  # train copies its method, but not a closure.
     )
     tasks = [settings.text(settings.old).task, new.task] if multitask else [new.task]
     after = learn(settings, before, tasks, until, settings.tunings[0])
