@@ -64,7 +64,7 @@ lab.show(
 lab.judge("T5a", "T5b")
 
 # %% [markdown]
-# This carries over without a blemish. The plain line rises by <span data-record="T5a.plain">0.89</span> in the decoder and by <span data-record="T5b.plain">0.44</span> in the encoder. The multitask line never
+# This carries over, though the encoder's plain rise differs widely between seeds. The plain line rises by <span data-record="T5a.plain">0.89</span> in the decoder and by <span data-record="T5b.plain">0.44</span> in the encoder. The multitask line never
 # rises above its start. It even dips, since more of the old task's examples still help. So a direction that learns as much and forgets nothing is there, and the old
 # examples are enough to find it.
 #

@@ -152,7 +152,7 @@ lab.judge("T10a", "T10b", "T11a", "T11b")
 
 # %% [markdown]
 # Neither spectrum is one power law over its first hundred ranks. The decoder's exponent is <span data-record="T10a.halves">1.80 and 1.39</span> on the two halves, and the encoder's is <span data-record="T10b.halves">0.55 and 0.78</span>.
-# So a single exponent would mislead.
+# So a single exponent would mislead, though the encoder misses our threshold only narrowly.
 #
 # The learning curve needs no exponent, though. From the measured spectrum and the labels' shares, the theory predicts it to within <span data-record="T11a.gap">1.1%</span> for the decoder and <span data-record="T11b.gap">0.3%</span> for the encoder, although
 # these features are not Gaussian and the labels are real. The decoder's probe is the slower. Nearly half of its features' variance lies in one direction, which limits the step size for all the others.
