@@ -58,6 +58,16 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.parametrize(("flags", "keeps"), [([], True), (["--force"], False)])
+def test_publish_adds_a_seed_to_a_stored_result(book, monkeypatch, flags, keeps):
+    page = Notebook(name="page", experiments=(replace(SIZED, cpu=Walk(runs=3)),), claims=())
+    monkeypatch.setattr(publish, "load_chapter", lambda _: replace(TOY, notebooks=(page,)))
+    assert main(["publish", "toy", "--only", "walk", "--jobs", "1", *flags]) == 0
+    header = read_result(book / "toy/results/walk.npz").header
+    assert header["seeds"] == [0, 1, 2]
+    assert ("grown_from" in header) == keeps
+
+
 def test_a_claim_is_judged_at_the_largest_size_that_the_book_has(book, tmp_path):
     assert (published(book)["verdict"], published(book)["scale"]) == ("inconclusive", "reduced")
     small = (book / "toy/results/walk.npz").read_bytes()

@@ -16,6 +16,7 @@ from learndyn.lab.catalogue import load_chapter, merged_claims, save_claims
 from learndyn.lab.chapter import Chapter, Options
 from learndyn.lab.claims import Assessment, Claim
 from learndyn.lab.experiment import Experiment
+from learndyn.lab.growth import grown
 from learndyn.lab.intake import checked_results
 from learndyn.lab.largest import at_the_large_size
 from learndyn.lab.store import obtain, save_run, staleness, stored_path
@@ -64,7 +65,11 @@ def publish(
         path = stored_path(chapter, experiment)
         if reasons := ["--force is set"] if force else staleness(experiment, path):
             print(f"Computing {name}, because {reasons[0]}.", file=sys.stderr)
-            save_run(experiment.run(experiment.cpu, jobs=workers), path, with_sentinel=True)
+            if force:
+                run = experiment.run(experiment.cpu, jobs=workers)
+            else:
+                run = grown(experiment, path, workers)
+            save_run(run, path, with_sentinel=True)
 
     if chosen := [page for page in loaded.notebooks if page.name in (only or pages)]:
         options = Options(jobs=workers)

@@ -1,13 +1,13 @@
 """An experiment: one function, its settings at three sizes, and the axes that it is swept over."""
 
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from learndyn.lab.cache import source_digest
-from learndyn.lab.results import Result
+from learndyn.lab.results import Result, ResultFile
 from learndyn.lab.settings import PROFILES, Profile, Repeated, Settings
 from learndyn.lab.sweep import Point, run_sweep
 from learndyn.lab.tolerance import Tolerance
@@ -94,14 +94,17 @@ class Experiment(Generic[S, R]):
         """Compute the experiment, resuming from the cache. A GPU has one job by default."""
         if jobs is None and getattr(settings, "device", "cpu") != "cpu":
             jobs = 1
-        finished = run_sweep(self.name, self.points(settings), jobs, executor)
+        return self.gather(settings, run_sweep(self.name, self.points(settings), jobs, executor))
+
+    def gather(self, settings: S, finished: Sequence[ResultFile]) -> "Run[S, R]":
+        """Join the results of all the ``points``, given in their order, into a run."""
         result = self._stack(settings, [point.arrays for point in finished])
         cost = {
             clock: sum(point.header[clock] for point in finished)
             for clock in ("seconds", "cpu_seconds")
         }
-        machines = "; ".join(sorted({point.header["hardware"] for point in finished}))
-        return Run(self, settings, result, cost | {"hardware": machines})
+        machines = {name for point in finished for name in point.header["hardware"].split("; ")}
+        return Run(self, settings, result, cost | {"hardware": "; ".join(sorted(machines))})
 
     def evaluate(self, settings: S) -> R:
         """Compute the result in this process, without reading or writing the cache."""
