@@ -7,10 +7,11 @@ import numpy as np
 
 from learndyn.lab.claims import Claim, Finding, claim
 from learndyn.lab.experiment import Run
-from learndyn.papers.connectivity.benchmark import NEEDS_DATA
+from learndyn.papers.connectivity.benchmark import NEEDS_DATA, ON_SUBSETS
 from learndyn.papers.connectivity.recipe import Recipe, Scores
 from learndyn.papers.connectivity.table.experiments import (
     CLASS_INCREMENTAL,
+    CLOSE,
     COLUMNS,
     FIFTY,
     PAPER,
@@ -25,7 +26,6 @@ Cell = Run[Recipe, Scores]
 
 
 _CONTINUAL = [row for row in ROWS if row != "multitask"]
-_ONE_PROTOCOL = "one protocol for every row, while the printed baselines come from other code"
 _WHICH_CODE = "which version of the authors' code made each printed number"
 _CIFAR_RECIPE = "MC-SGD's recipe for CIFAR-100, which we tuned only in part"
 
@@ -82,7 +82,7 @@ def _printed(identifier: str, column: str, **details: Any) -> Claim:
     return claim(
         identifier,
         f"Table 1, {COLUMNS[column]}: the methods reach the accuracies printed.",
-        *(AS_PUBLISHED.get(column) or TABLE[column]).values(),
+        *AS_PUBLISHED[column].values(),
         origin="paper",
         criterion="MC-SGD is within {own} points of the paper, and every other row within "
         "{others}.",
@@ -97,20 +97,23 @@ c5b = _ordering("C5b", "rotated", fresh_blocks=1)
 c5c = _ordering("C5c", "cifar", guessed=_CIFAR_RECIPE)
 c5g = _printed("C5g", "permuted", guessed=_WHICH_CODE)
 c5h = _printed("C5h", "rotated", guessed=_WHICH_CODE)
-c5i = _printed("C5i", "cifar", guessed=f"{_ONE_PROTOCOL}; and {_CIFAR_RECIPE}")
+c5i = _printed("C5i", "cifar", guessed=_WHICH_CODE)
 
 
 @claim(
     "C5d",
-    "How MC-SGD fares on Split CIFAR-100 with the recipe in the paper's released code.",
+    "How MC-SGD fares on Split CIFAR-100 with each recipe in the paper's released code.",
     RELEASED_MCSGD,
+    AS_PUBLISHED["cifar"]["mc-sgd"],
     TABLE["cifar"]["mc-sgd"],
     origin="ours",
 )
-def c5d(released: Cell, tuned: Cell) -> Finding:
+def c5d(released: Cell, earlier: Cell, tuned: Cell) -> Finding:
     return Finding(
-        "it reaches {released:.1f}, against {tuned:.1f} with the recipe that we tuned",
+        "it reaches {released:.1f} with the last and {earlier:.1f} with the earlier one, against "
+        "{tuned:.1f} with the recipe that we tuned",
         released=released.result.average.mean(),
+        earlier=earlier.result.average.mean(),
         tuned=tuned.result.average.mean(),
     )
 
@@ -127,6 +130,33 @@ def c5e(*runs: Cell) -> Finding:
         "they reach {ours:.1f}, which is {gaps:+.1f} from the paper",
         ours=ours,
         gaps=ours - [PAPER["permuted"][row] for row in WITH_DROPOUT],
+    )
+
+
+@claim(
+    "C5f",
+    "Under the protocols that most likely made it, Table 1 can be reproduced.",
+    *(cell for column in AS_PUBLISHED.values() for cell in column.values()),
+    origin="paper",
+    criterion="At least {least} of its 21 cells are within {close} points of the printed accuracy.",
+    guessed=_WHICH_CODE,
+    evidence="The cells that miss are: {misses}.",
+    **ON_SUBSETS,
+)
+def c5f(*runs: Cell, least: int = 17, close: float = CLOSE) -> Finding:
+    cells = [(column, row) for column in AS_PUBLISHED for row in ROWS]
+    misses = [
+        f"{ROWS[row]} on {COLUMNS[column]}"
+        for (column, row), run in zip(cells, runs, strict=True)
+        if abs(run.result.average.mean() - PAPER[column][row]) > close
+    ]
+    within = len(cells) - len(misses)
+    return Finding(
+        "{within} of the {cells} are",
+        within >= least,
+        within=within,
+        cells=len(cells),
+        misses="; ".join(misses) or "none",
     )
 
 

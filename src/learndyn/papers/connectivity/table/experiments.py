@@ -28,6 +28,7 @@ PAPER = {
     "rotated": dict(zip(ROWS, (46.3, 48.5, 55.3, 69.2, 70.8, 82.3, 89.8), strict=True)),
     "cifar": dict(zip(ROWS, (40.4, 42.7, 50.7, 46.9, 59.9, 63.3, 68.8), strict=True)),
 }
+CLOSE = 3  # Points from a printed accuracy.
 
 BENCHMARKS = {
     "permuted": Recipe(benchmark="permuted", runs=5),

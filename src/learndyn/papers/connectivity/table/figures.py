@@ -24,12 +24,10 @@ from learndyn.continual import average_forgetting
 from learndyn.lab.experiment import Run
 from learndyn.papers.connectivity.drawing import METHOD_COLOURS, by_row, by_task
 from learndyn.papers.connectivity.recipe import Accuracies, Scores
-from learndyn.papers.connectivity.table.experiments import BENCHMARKS, COLUMNS, PAPER, ROWS
+from learndyn.papers.connectivity.table.experiments import BENCHMARKS, CLOSE, COLUMNS, PAPER, ROWS
 from learndyn.papers.connectivity.table.tuning import Trials, TuningSettings
 
 Table = Mapping[str, Mapping[str, Scores]]  # By column, then by row.
-
-CLOSE = 3  # Points from a printed accuracy.
 
 
 def against_paper(table: Table) -> Figure:
@@ -53,7 +51,9 @@ def against_paper(table: Table) -> Figure:
 
 def as_published(one_protocol: Table, published: Mapping[str, Mapping[str, Accuracies]]) -> Figure:
     """Each cell's distance from the printed number, under one protocol and under its own."""
-    figure, axes = panels(*(COLUMNS[c] for c in published), height=3.3, sharex=True, sharey=True)
+    figure, axes = panels(
+        *(COLUMNS[c] for c in published), columns=3, height=3.3, sharex=True, sharey=True
+    )
     places = np.arange(len(ROWS))
     for panel, column in zip(axes, published, strict=True):
         panel.axvspan(-CLOSE, CLOSE, color="#E2E2E2", lw=0, label=f"within {CLOSE} points")
@@ -66,7 +66,7 @@ def as_published(one_protocol: Table, published: Mapping[str, Mapping[str, Accur
             spreads = [deviation(each) for each in gaps]
             means = [each.mean() for each in gaps]
             panel.errorbar(means, places + shift, xerr=spreads, fmt="o", color=colour, label=label)
-        panel.set_xlabel("ours less the paper's (points)")
+        panel.set_xlabel("ours − paper (points)")
     axes[0].set_yticks(places, list(ROWS.values()))
     axes[0].invert_yaxis()
     legend_below(figure, axes[0])
@@ -148,21 +148,23 @@ def matrices(named: Mapping[str, Scores]) -> Figure:
 
 
 def as_html(table: Mapping[str, Mapping[str, Accuracies]], datasets: Mapping[str, str]) -> str:
-    """Return Table 1, with our accuracy and the paper's, and our forgetting where it was measured.
+    """Return Table 1, with our accuracy, the paper's, and our forgetting or else our seeds.
 
     ``datasets`` names the data that each column was really run on.
     """
     has_forgetting = all(isinstance(s, Scores) for cells in table.values() for s in cells.values())
-    headings = ["ours", "paper", "forgot"] if has_forgetting else ["ours", "paper"]
+    headings = ["ours", "paper", "forgot" if has_forgetting else "seeds"]
 
     def cell(column: str, row: str) -> str:
         scores = table[column][row]
         spread = f" ± {deviation(scores.average):.1f}" if len(scores.average) > 1 else ""
         ours = f"<b>{scores.average.mean():.1f}</b>{spread}".replace(" ", "&nbsp;")
         texts = [ours, PAPER[column][row]]
-        if has_forgetting and row == "multitask":
+        if not has_forgetting:
+            texts.append(len(scores.average))
+        elif row == "multitask":
             texts.append("")
-        elif has_forgetting:
+        else:
             texts.append(typeset(np.mean([average_forgetting(a) for a in scores.accuracy]), ".2f"))
         return "".join(f"<td>{text}</td>" for text in texts)
 

@@ -1,17 +1,20 @@
 """Table 1 as published: each cell under the protocol that most likely made its printed number.
 
-The protocols are read from the authors' code, and none was chosen by its result. Naive and Stable
-SGD follow the PyTorch code of their Stable SGD paper. EWC, A-GEM, replay and the multitask
-reference follow the TensorFlow code beside it. MC-SGD follows its own.
+The protocols are read from the authors' code, and none was changed to come nearer to a printed
+number. Naive and Stable SGD follow the PyTorch code of their Stable SGD paper. EWC, A-GEM, replay
+and the multitask reference follow the TensorFlow code beside it. MC-SGD follows its own. That has
+two recipes for CIFAR-100, and we take the earlier, since the last ends far below naive SGD.
 """
 
 from typing import Any
 
 from learndyn.lab.experiment import Experiment
 from learndyn.papers.connectivity.protocol import Protocol, cell, under_protocol
-from learndyn.papers.connectivity.table.experiments import TABLE
+from learndyn.papers.connectivity.table.experiments import CIFAR_EARLIER, TABLE
 
 SEEDS = 5
+# On CIFAR-100 the book has fewer for these rows, and the ``gpu`` size has all five.
+_FEWER_SEEDS = {"ewc": 3, "agem": 1, "replay": 1, "stable": 3, "mc-sgd": 3, "multitask": 3}
 TENSORFLOW_ROWS = ("ewc", "agem", "replay")
 
 _STABLE_CODE: dict[str, Any] = {"code": "stable-sgd", "runs": SEEDS}
@@ -50,13 +53,15 @@ def _cifar() -> dict[str, Protocol]:
         row: under_protocol(recipes[row], **_TENSORFLOW | _ON_CIFAR) for row in TENSORFLOW_ROWS
     }
     # The script names a replay batch of 10 but does not pass it on, so all 80 are replayed.
-    return found | {
+    found |= {
         "naive": under_protocol(recipes["naive"], **_STABLE_CODE),
         "agem": found["agem"].with_options(memory=4, replay_batch_size=80),
         "replay": found["replay"].with_options(capacity=80, replay_batch_size=80),
         "stable": under_protocol(recipes["stable"], **_STABLE_CODE),
         "multitask": found["ewc"].changed(method="pooled", options={}, examples=40_000),
+        "mc-sgd": under_protocol(CIFAR_EARLIER),
     }
+    return {row: each.changed(runs=_FEWER_SEEDS.get(row, SEEDS)) for row, each in found.items()}
 
 
 PROTOCOLS = {"permuted": _mnist("permuted"), "rotated": _mnist("rotated"), "cifar": _cifar()}
@@ -72,8 +77,8 @@ PUBLISHED: dict[str, dict[str, Experiment[Any, Any]]] = {
     for column, rows in PROTOCOLS.items()
 }
 
-# The columns that the book has run. MC-SGD's own protocol is that of its cell in ``TABLE``.
+# On MNIST, MC-SGD's own protocol is that of its cell in ``TABLE``.
 AS_PUBLISHED = {
     column: {row: PUBLISHED[column].get(row, each) for row, each in TABLE[column].items()}
-    for column in ("permuted", "rotated")
+    for column in TABLE
 }

@@ -23,7 +23,7 @@ from learndyn.papers.connectivity.search import (
     tuning,
     with_values,
 )
-from learndyn.papers.connectivity.table.experiments import CIFAR_EARLIER, RELEASED_MCSGD
+from learndyn.papers.connectivity.table.experiments import RELEASED_MCSGD
 
 RANGES = {
     "position": (0.0, 0.9),
@@ -77,7 +77,7 @@ def climb_from(values: Values) -> Experiment[SearchSettings, Search]:
 
 def at(values: Values) -> Experiment[Protocol, Outcome]:
     """Make Table 1's cell: MC-SGD with these values, trained on all the data."""
-    return cell("published_cifar_mcsgd", with_values(_BASE, values))
+    return cell("space_best", with_values(_BASE, values))
 
 
 _DRAWS = DrawSettings().changed(**dict(_BASE) | {"held_out": HELD_OUT, "runs": 1})
@@ -92,4 +92,3 @@ DRAWS = Experiment(
     seconds=Protocol.seconds,
     sentinel=_TINY,
 )
-EARLIER = cell("cifar_mcsgd_earlier", under_protocol(CIFAR_EARLIER, runs=5))
