@@ -129,13 +129,13 @@ lab.show(
     run,
     caption="What survives is what the norm knows. Dotted lines give the accuracy of a threshold "
     "on the images' norms, with no network at all.",
-    alt="Accuracy against lag. For 0 against 1 it dips sharply near 5 and recovers to the level "
+    alt="Accuracy against lag. For 0 against 1 it dips sharply near 5 and recovers towards the level "
     "of the norm. For 4 against 9 it falls towards chance.",
 )
 lab.judge("K17", "K18")
 
 # %% [markdown]
-# Both predictions come true, with <span data-record="K17.easy">91.3%</span> on the first pair and <span data-record="K17.hard">51.5%</span>
+# Both predictions come true at $\gamma\Delta = 30$, the slider's last step, with <span data-record="K17.easy">91.3%</span> on the first pair and <span data-record="K17.hard">51.5%</span>
 # on the second. The dip on the way has a simple cause. The fading memory of the task puts zeros
 # above ones. The lasting term $C|x|$ puts them below, because $C$ happens to be negative. Near
 # $\gamma\Delta$ = <span data-record="K18.when">5</span> the two cancel.
@@ -143,7 +143,7 @@ lab.judge("K17", "K18")
 # ## Two cautions
 #
 # **Some small training sets do not cross.** $C$ is a sum of large terms of both signs, and its own sign
-# changes as the first thousand images are added. Our three largest sets all cross, as the paper's does.
+# changes as the first two thousand images are added. Our three largest sets all cross, as the paper's does.
 
 # %% tags=["remove-input"]
 lab.judge("K18b")
@@ -159,8 +159,9 @@ lab.judge("K18b")
 #
 # The formula above is for a readout frozen in equilibrium. The paper treats any $t_0$ in its appendix,
 # which we have not seen. We derive it as we did the [mean predictor](phases.ipynb).
-# Only lessons given before $t_0$ count, and
-# the readout's share of each one stops decaying at the freeze:
+# Only lessons given before $t_0$ count. The readout's share of each one stops decaying at the freeze.
+# The hidden weights' share still decays, but the readout that carries it to the output no longer
+# drifts. So both terms of the kernel gain a factor $e^{\gamma\Delta}$:
 #
 # $$
 # \bar f_{\rm drift}(x, \Delta) = e^{\gamma\Delta} \int_0^{t_0} K^{\rm d}(x, t_0 + \Delta;\, X, s)\, r(s)\, ds .
@@ -177,7 +178,7 @@ lab.show(
     run,
     caption=f"Finite networks drift as predicted. ReLU networks of width {run.settings.width} "
     f"learn the orthogonal task until t = {run.settings.duration / 5:g}, when their readouts are "
-    "frozen. Bars are two standard errors.",
+    "frozen. Bars, smaller than the points, are two standard errors.",
     alt="The mean test output decays towards zero after the freeze, with simulated points on the "
     "theory curve.",
 )

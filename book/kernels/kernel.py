@@ -55,6 +55,7 @@ lab = Lab(CHAPTER, "kernel", globals())
 # f(x) = \frac{a \cdot x^L}{\sqrt n}.
 # $$
 #
+# Here $\phi$ is the activation function, $W^l$ are the hidden weights, and $a$ is the *readout*.
 # Write $w$ for all the weights together. Each starts as an independent Gaussian of variance
 # $\sigma_0^2$. The cost of $P$ training points is their squared error, summed, plus a weight decay:
 #

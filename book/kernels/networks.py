@@ -99,7 +99,7 @@ lab.judge("K10")
 
 # %% [markdown]
 # The theory needs nothing special of the inputs, so it should do as well on digits. It does, within
-# error bars that are wider here because the networks are narrower.
+# error bars that are wider here, partly because the networks are narrower.
 
 # %% tags=["remove-input"]
 run = lab.run(experiments.MNIST_NETS)
@@ -108,13 +108,13 @@ lab.show(
     figures.images(run),
     run,
     caption=f"The same on MNIST. Networks of width {run.settings.width} learn "
-    f"{run.settings.points} images. Each colour is one test image, and bars are two standard errors.",
+    f"{run.settings.points} images. Each curve is one test image, and bars are two standard errors.",
     alt="Simulated mean outputs on four test digits lie on or near their theory curves.",
 )
 lab.judge("K11")
 
 # %% [markdown]
-# The earliest points lie a little ahead of their curves. That is the simulation's error and not the
+# Several of the earliest points lie a little ahead of their curves. That is the simulation's error and not the
 # theory's: a step of $dt = 0.1$ is not small beside the fast phase. To show it, we halve the step
 # again and again while keeping the same initial weights and the same path of noise. The gap halves
 # too, as it should for a first-order method. This is why the two verdicts above start from $t = 5$.
@@ -187,8 +187,8 @@ lab.show(
     figures.proximal(run),
     run,
     caption="The chain becomes Langevin dynamics as λ grows. (a) Its stationary density, less the "
-    "Gibbs density. (b) Its mean weight, less that from the Fokker–Planck equation. Both "
-    "differences halve when λ doubles.",
+    "Gibbs density, which is proportional to exp(−E/T). (b) Its mean weight, less that of Langevin "
+    "dynamics. Both differences halve when λ doubles.",
     alt="Two panels of differences between the proximal chain and Langevin dynamics, each "
     "shrinking towards zero as lambda goes from 10 to 80.",
 )

@@ -81,9 +81,9 @@ lab = Lab(CHAPTER, "phases", globals())
 #
 # ## Watching both happen
 #
-# The paper's simplest task has orthogonal training inputs with labels $\pm 1$. The test input
-# overlaps one of them, whose label is $+1$, and is orthogonal to the rest. Two training inputs are
-# enough, and we take the overlap to be 0.75.
+# The paper's simplest task, the *orthogonal task*, has orthogonal training inputs with labels
+# $\pm 1$. The test input overlaps one of them, whose label is $+1$, and is orthogonal to the rest.
+# Two training inputs are enough, and we take the overlap to be 0.75.
 
 # %%
 import numpy as np

@@ -58,8 +58,8 @@ lab.show(
     run,
     caption="Test outputs go on moving after the training outputs have settled. The mean output on the first "
     f"three images of each set, with {run.settings.points} training images and σ₀² = 2σ².",
-    alt="Training outputs reach their target and stay there. Test outputs keep changing until the "
-    "slow time is about 1.",
+    alt="Training outputs rise to just under their target and stay near it. Test outputs keep "
+    "changing until the slow time is about 1.",
 )
 lab.judge("K13")
 
@@ -86,18 +86,19 @@ lab.show(
     "ones, and σ² = 1. (a) The first test image of a zero. (b) How far apart the test outputs are "
     "for the smallest and the largest σ₀². K14 is judged at the dotted line.",
     alt="Left: four paths of one test output that meet at the end. Right: the effect of the initial "
-    "variance against slow time, larger for two ReLU layers and for erf than for one ReLU layer.",
+    "variance against slow time. At the dotted line it is larger for two ReLU layers and for erf "
+    "than for one ReLU layer.",
 )
 lab.judge("K14", "K14b", "K14c")
 
 # %% [markdown]
-# The curves also show what one number cannot. The erf network's lead lasts through the whole slow
-# phase. The deeper ReLU network's lead comes early, in part because small weights delay its fast
-# phase, and it is gone before $\gamma t = 1$.
+# The curves also show what one number cannot. The erf network overtakes one ReLU layer only near
+# $\gamma t = 0.02$, but then leads to the end. The deeper ReLU network's lead comes early, in part
+# because small weights delay its fast phase, and it is gone before $\gamma t = 1$.
 #
 # ## A better answer on the way
 #
-# With a small $\sigma_0$, the test error passes through a minimum.
+# The test error passes through a minimum, which is deepest for a small $\sigma_0$.
 
 # %% tags=["remove-input"]
 run = lab.run(experiments.TEST_ERROR)
@@ -108,8 +109,8 @@ lab.show(
     caption="The best moment can lie between the two equilibria. The error of the mean predictor "
     f"on {run.settings.test_points} test images of zeros and ones, for one ReLU layer. The star "
     "marks the least error for the smallest initial variance.",
-    alt="Test error against slow time. For the smallest initial variance it dips below the NNGP "
-    "level before rising to it.",
+    alt="Test error against slow time. All three curves dip below the NNGP level before rising to "
+    "it, and that of the smallest initial variance dips furthest.",
 )
 lab.judge("K15")
 
@@ -167,23 +168,23 @@ lab.slider(
     run,
     start=[int(np.abs(np.array(ratios) - 0.25).argmin())],
     caption="Deep networks overshoot too, if they are cold enough. The test output less its final "
-    "value; above zero, stopping beats waiting. Curves that enter from below are still finishing "
-    "their fast phase.",
+    "value; above zero, stopping beats waiting. The earlier part of each curve lies below the panel.",
     alt="Test output minus its equilibrium value against slow time for depths 1 to 5, at two "
-    "temperatures. More of the curves rise above zero at the lower temperature.",
+    "temperatures. For ratios under 1, more of the curves rise above zero at the lower temperature. "
+    "For ratios over 1, only depths 4 and 5 do, and only at the higher temperature.",
 )
 lab.judge("K16c", "K16d", "K16b")
 
 # %% [markdown]
-# Depth alone does not decide it. At $T = 10^{-4}$, four layers overshoot by
-# <span data-record="K16b.colder">7.5×10⁻³</span>, which is more than any depth did before. Our reading is this. The NTK of
-# a deep ReLU network with small weights is tiny, in proportion to $(\sigma_0^2/2)^L$, so its "fast"
+# Depth alone does not decide it. At $T = 10^{-4}$ and $\sigma_0^2 = 0.25$, four layers overshoot by
+# <span data-record="K16b.colder">7.5×10⁻³</span>, which is more than any depth in the table above. Our reading is this. The NTK of
+# a deep ReLU network with small weights is tiny, with a diagonal of $(L + 1)(\sigma_0^2/2)^L$, so its "fast"
 # phase is not fast. At $T = 10^{-3}$ and $L \ge 4$ the noise takes over before the network has
 # fitted its training set, and there is no early lesson to amplify.
 #
 # The paper summarises early stopping by the time $\Delta t$ from the best moment to the arrival at
 # equilibrium. We count the network as having arrived once it stays within $10^{-4}$ of its final
-# output. The prior variance $\sigma^2$ acts much as the temperature does: for ReLU, larger weights
+# output. Raising the prior variance $\sigma^2$ acts much as cooling does: for ReLU, larger weights
 # speed up the fast phase and slow down the slow one.
 
 # %% tags=["remove-input"]
