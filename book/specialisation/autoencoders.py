@@ -144,10 +144,10 @@ lab.judge("S12", "S12b", "S12d")
 # The smallest gain gives $D$ = <span data-record="S12.small">0.312</span> and the largest <span data-record="S12.large">0.291</span>. The gap
 # has the sign that the paper reports. But it is <span data-record="S12.gap">0.021</span> with a standard error of
 # <span data-record="S12.error">0.029</span>, so these runs cannot tell it from zero. Two runs at one gain often differ by
-# more than the two means do.
+# more than the two means do, and the middle gain has the lowest mean of the three.
 #
 # The reconstruction losses are close, as the paper's are. But most of ours is the pixels' own entropy, and
-# the part above that differs by <span data-record="S12d.gap">+82%</span>. So our two gains are not compared at equal skill.
+# the part above that is larger at the smallest gain than at the largest (<span data-record="S12d.gap">+82%</span>). So these two gains are not compared at equal skill.
 #
 # A *traversal* shows what one latent does: hold the others fixed, sweep it, and decode.
 

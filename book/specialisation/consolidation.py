@@ -56,7 +56,8 @@ lab = Lab(CHAPTER, "consolidation", globals())
 # \qquad F_{ik} = \left\langle \left(\frac{\partial f}{\partial W_{ik}}\right)^2 \right\rangle,
 # $$
 #
-# where $f$ is the output of the first head, and $F$ is its Fisher information. The derivative is
+# where $\xi$ is the penalty's *strength*, $f$ is the output of the first head, and $F$ is its Fisher
+# information. The derivative is
 # $h_i\, \phi'(z_i)\, x_k / \sqrt N$. At large $N$, one input $x_k$ hardly affects the field $z_i$, so the
 # average splits:
 #
@@ -119,7 +120,7 @@ lab.show(
 lab.judge("S11")
 
 # %% [markdown]
-# In panel a the old task is first forgotten and then *recovered*. The used unit is drawn towards the
+# In panel a, from $\xi = 0.1$ up, the old task is first forgotten and then *recovered*. The used unit is drawn towards the
 # new teacher, but the spring keeps it from arriving. The error that remains feeds the spare unit,
 # which takes the task over, and the spring pulls the used unit home. EWC has changed the winner of
 # the race.

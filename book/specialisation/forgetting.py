@@ -62,7 +62,8 @@ lab = Lab(CHAPTER, "forgetting", globals())
 # B^{(2)} = \gamma\, B^{(1)} + \sqrt{1 - \gamma^2}\, B^\perp ,
 # $$
 #
-# so the *similarity* $\gamma$ is the overlap between the two. The student has two units, which both
+# where $B^\perp$ is orthogonal to the first teacher's weights $B^{(1)}$, and of the same length. So
+# the *similarity* $\gamma$ is the overlap between the two teachers. The student has two units, which both
 # tasks use, and a separate head for each task. It learns the first task, and then the second with
 # the first head frozen. *Forgetting* is the rise in the first task's error during the second phase.
 #
@@ -133,10 +134,10 @@ lab.show(
 lab.judge("S9", "S9b", "S15", "S10", "S10b", "S10c")
 
 # %% [markdown]
-# Only panel a has both a spare unit and the freedom to use it. In b the spare unit exists but never
-# gets a gradient, and the curve is the formula for full re-use. In c there is no spare unit, and both
-# turn together. In d only one of the two is pushed, so less of the old solution is lost. The final
-# sizes of the units confirm this.
+# Only panel a has both a spare unit and the freedom to use it. In b the spare unit exists but gets
+# almost no gradient, and the curve is the formula for full re-use. In c there is no spare unit, and both
+# turn together. In d only unit 1 turns into the new teacher, so less of the old solution is lost. The
+# final sizes of the units show which are in use.
 
 # %% tags=["remove-input"]
 lab.show(
@@ -174,9 +175,9 @@ lab.slider(
 
 # %% [markdown]
 # With the small second head, the hump survives at every angle but the last. The monotonic curve of
-# [the shared student](#four-ways-to-start) rests on an *exact* tie between the two units. At small $\gamma$ the tie is unstable: any
+# the shared student with that head, in panel c of [the four starts](#four-ways-to-start), rests on an *exact* tie between the two units. At small $\gamma$ the tie is unstable: any
 # difference grows until one unit serves the new task and the other stays behind. The ODE keeps a
-# perfect tie for ever, but SGD does not, which is why its runs scatter at the left of its panel there.
+# perfect tie for ever, but SGD does not, which is why its runs scatter at the left of that panel.
 #
 # A large unequal second head, on the other hand, gives a monotonic curve at every angle. In this
 # model it is the robust way to lose the hump.
@@ -198,7 +199,8 @@ lab.show(
     caption="On handwritten digits, a specialised student with a small second head forgets almost "
     "nothing at any similarity. Points are means over runs, with standard errors.",
     alt="Four forgetting curves for each of two sets of digits. One stays at zero, and the others "
-    "fall with similarity from heights between a quarter and one.",
+    "fall with similarity from heights between a quarter and one. That of the shared student with "
+    "the small head first rises, to a peak at a similarity of 0.1.",
 )
 lab.judge("S13b", "S13a", "S13c")
 tied = digits.result[0, -1, 0]
@@ -208,23 +210,24 @@ lab.record("stuck", np.sum(tied.errors[:, 0, 1, 1] > 0.25), "d")
 
 # %% [markdown]
 # The heads matter as much as in the model, but the hump does not appear: with the heads that gave it,
-# forgetting never exceeds <span data-record="S13b.peak">0.004</span>. Our reading is that these tasks are similar in
+# forgetting never exceeds <span data-record="S13b.peak">0.004</span> on the first set of digits. Our reading is that these tasks are similar in
 # their *targets*, not in their teachers' weights. The second target is a sum of two parts, so the
 # student can keep the old unit for one part and recruit the spare unit for the other. A single erf
 # teacher cannot be split like that. This counts against our version of the task, and need not count
 # against the paper's.
 #
-# Our own ordering at $\gamma = 0$ is about means, and single runs can break it, through the fragile tie
+# Our own ordering at $\gamma = 0$ (S13a) is about means, and single runs can break it, through the fragile tie
 # again. The runs with two tied heads forget anything from <span data-record="least_tied">0.00</span> to
 # <span data-record="most_tied">0.99</span>, and <span data-record="stuck">7</span> of them have not yet learnt the second task when training
-# stops. On a small, balanced sample of the same digits, the ordering is plainer. In both, the specialised
-# student is protected.
+# stops. That is why their mean is lower at $\gamma = 0$ than at 0.1. On a small, balanced sample of the
+# same digits, the ordering is plainer. In both, the specialised student with the small second head is
+# protected. With the large one, in the figure, it forgets the most of all at $\gamma = 0$.
 #
 # ## Where we differ from the paper
 #
 # - $N = 10{,}000$, $\eta = 1$, $\sigma = 0.001$ and the numbers of units are the paper's. The heads
 #   and the duration, $t = 200$ for each task, are our choice, and our teachers have unit readouts.
-# - We take panel d for the paper's curve with no specialisation and a large asymmetric second head,
+# - Of [the four starts](#four-ways-to-start), we take panel d for the paper's curve with no specialisation and a large asymmetric second head,
 #   and panel c for its curve with symmetric heads. Its caption calls the latter specialised, but
 #   describes units that stay redundant.
 #

@@ -46,6 +46,7 @@ lab = Lab(CHAPTER, "race", globals())
 # %% [markdown]
 # ## Two numbers for each pathway
 #
+# Hidden unit $i$ has the input weights $W_i$ and the *readout* $h_i$.
 # The network computes $f = \sum_i h_i\, W_i \cdot x$, and learns a linear target by gradient
 # flow on the squared error. With one output, only one input direction matters: the one that
 # correlates with the target. Call that correlation $s$, and the inputs' variance along it $d$. If
@@ -258,8 +259,9 @@ for a0 in (1e-1, 1e-3, 1e-7):
 
 # %% [markdown]
 # For a nonlinear test we add two tanh branches, with one hidden layer and with three, and fit a
-# smooth target. A branch's *gain* multiplies its first weights.
-# The shallow branch always starts at the gain 0.03, and we raise the deep one's.
+# smooth target. A branch's *gain* multiplies its initial weights in every layer. Its *share* is its
+# output's overlap with the target, divided by that of the whole network.
+# The shallow skip branch always starts at the gain 0.03, and we raise the deep one's.
 
 # %% tags=["remove-input"]
 skip = lab.run(SKIP)
@@ -314,7 +316,7 @@ print(pathway_strengths([0.02, 0.01], [0.02, 0.01], [100], singular_value=1)[0].
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
 # No. The fit is not exact, so some error is left to drive learning, and the deep
-# branch goes on gaining.
+# branch goes on gaining. These are only eight runs, so their mean differs from the figure's.
 for steps in (600, 1200):
     shares = SKIP.evaluate(lab.settings(SKIP).changed(deep_gains=[0.5], steps=steps, runs=8)).share
     print(f"after {steps} steps the deep branch has {shares.mean():.2f}")

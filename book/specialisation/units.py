@@ -62,7 +62,7 @@ lab = Lab(CHAPTER, "units", globals())
 # \Delta = \sum_a u_a\, \phi(z_a), \qquad \varepsilon = \tfrac12\, \langle \Delta^2 \rangle .
 # $$
 #
-# Learning is *online*: each step of SGD draws a fresh input, and descends $\Delta^2/2$.
+# Learning is *online*: each step of SGD draws a fresh input, and descends $\Delta^2/2$ at the rate $\eta$.
 #
 # $$
 # W_i \leftarrow W_i + \frac{c_i\, x}{\sqrt N}, \quad c_i = -\eta\, h_i\, \phi'(z_i)\, \Delta,
@@ -113,7 +113,7 @@ lab = Lab(CHAPTER, "units", globals())
 # can be drawn directly. With $n = K + M$, draw $n$ standard normals $\zeta$, and set $z = L\zeta$,
 # where $LL^\top = C$. The other directions of $x$ add only to its length:
 # $|x|^2 = |\zeta|^2 + \chi^2_{N - n}$. This is not an approximation. It is SGD at finite $N$, at a cost
-# that does not depend on $N$.
+# per step that does not depend on $N$.
 #
 # The two take the same arguments. The simulation below is five million steps in 100,000 dimensions.
 
@@ -143,7 +143,7 @@ for name, run in ("ODE", theory), ("SGD", sgd):
     print(f"{name}: errors {errors}; final Q_ii {run.student_overlaps[-1].diagonal().round(2)}")
 
 # %% [markdown]
-# The unit with the larger readout has become the teacher, and the other has barely grown. Before
+# The unit with the larger readout has taken the task, and the other has barely grown. Before
 # relying on the two tools, we check them, on two tasks learnt in turn.
 
 # %% tags=["remove-input"]
@@ -189,7 +189,7 @@ lab.show(
     "paper's Fig. 1b. Each curve is one run of SGD, and the matrices belong to the first run. A "
     "silent unit has an empty row in Q and in R.",
     alt="Four rows of falling error curves with overlap matrices. With unequal readouts only two "
-    "diagonal cells of Q are dark; with equal readouts, all four are.",
+    "diagonal cells of Q are shaded; with equal readouts, all four are.",
 )
 lab.judge("S6")
 
@@ -200,7 +200,7 @@ lab.judge("S6")
 # ## A phase diagram
 #
 # To map the effect, take the smallest case: two student units and one teacher unit. The first layer
-# starts with the standard deviation $\sigma$, and the head at
+# starts with the standard deviation $\sigma$, and the *head*, the vector of readouts, at
 #
 # $$
 # h = (r \cos\theta,\ r \sin\theta).
@@ -216,7 +216,7 @@ lab.judge("S6")
 # H_m = -\sum_i p_i q_i \ln p_i q_i .
 # $$
 #
-# Each is 0 when one unit does everything, and $\ln 2$ when both are alike.
+# All three are 0 when one unit has $p_i = q_i = 1$, and $\ln 2$ when both are alike.
 
 # %% tags=["remove-input"]
 phases = lab.run(PHASES)
@@ -231,7 +231,8 @@ lab.show(
 
 # %% [markdown]
 # The angle decides for both activations, except in one corner: ReLUs with large input weights and
-# small readouts share at any angle. The first exercise shows why.
+# small readouts share at any angle. The first exercise shows why. At $\sigma = 1$ even an idle unit
+# raises $H_m$, as the third shows.
 #
 # The ODE starts from $R = 0$ exactly. Real weights overlap with the teacher by chance, by about
 # $\sigma/\sqrt N$, and SGD's noise moves the readouts too. Where the readouts are smaller than

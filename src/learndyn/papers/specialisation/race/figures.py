@@ -119,6 +119,6 @@ def skip_shares(run: Run[skip.SkipSettings, skip.Shares]) -> Figure:
     shares = run.result.share
     axes.plot(gains, shares, color=BLUE, alpha=0.3, linewidth=1)
     measured(axes, gains, *mean_and_error(shares), color=BLUE)
-    level(axes, 0.9, "criterion at a gain of 0.5")
+    level(axes, 0.9, "S14b's criterion at a gain of 0.5")
     axes.set(xlabel="gain of the deep branch", ylabel="deep branch's share")
     return figure
