@@ -196,7 +196,8 @@ lab.show(
     "separation",
     figures.separation(apart),
     apart,
-    caption="BatchNorm's statistics, taken apart from the weights. On the left, dots are seeds. On the "
+    caption="BatchNorm's statistics, taken apart from the weights. On the left, dots are seeds, "
+    "and each drop is from θ₁ with its statistics also measured afresh. On the "
     "right, every hybrid has its statistics measured on 5,000 of the first task's images.",
     alt="For the ResNet and the DenseNet, bars of the drop from the statistics alone, the weights alone "
     "and both, beside accuracy against the number of stages reset.",
@@ -231,8 +232,8 @@ lab.judge("A5a", "A5d", "A5b", "A5c", "A25")
 
 # %% [markdown]
 # Both random splits meet all three criteria. Under the shift, the deep stages again change most, and the
-# lower ones can again be frozen. But resetting the top two recovers only <span data-record="A5c.share">10%</span> of the drop,
-# so by that measure the damage is spread through this narrow network.
+# lower ones can again be frozen. But resetting the top two recovers only <span data-record="A5c.share">10%</span> of the drop.
+# We have not tested whether the cause is our choice of classes or our narrow network.
 #
 # ## Where we differ from the paper
 #

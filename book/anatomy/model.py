@@ -49,7 +49,7 @@ lab = Lab(CHAPTER, "model", globals())
 # Let the rows of $G_1$ be the features of the old task's test images, and those of $G_2$ the features of
 # the new task's $P$ training images. The logits are $f_1 = G_1 W$ and $f_2 = G_2 W$. With one-hot labels
 # $Y$, the gradient of the new task's mean cross-entropy in its logits is
-# $D = (\mathrm{softmax}(f_2) - Y) / P$. A step changes $W$ by $-\eta\, G_2^\top D$, and so
+# $D = (\mathrm{softmax}(f_2) - Y) / P$. A step at the learning rate $\eta$ changes $W$ by $-\eta\, G_2^\top D$, and so
 #
 # $$
 # \Delta f_1 = -\eta\, \Theta D, \qquad \Theta = G_1 G_2^\top .
@@ -97,7 +97,7 @@ for angle in (0, 60, 80, 90):
 #
 # ## Two heads
 #
-# With a head for each task, something below the heads must learn, or nothing could be forgotten. Put a
+# With a head $h_i$ for each task, something below the heads must learn, or nothing could be forgotten. Put a
 # shared layer $M$ there, so that $f_i = G_i M h_i$. The same algebra gives
 #
 # $$
@@ -137,11 +137,13 @@ lab.slider(
     alt="A scatter of old test images' margins before and after the second task, which collapses onto "
     "the diagonal as the angle reaches 90 degrees.",
 )
+lab.record("new_loss", turned.result.new_loss[0, :, 0, -1].mean(), ".2f")
 lab.judge("A16", "A17")
 
 # %% [markdown]
 # At 0° the new task flattens the old margins almost to nothing, though most keep their sign.
-# At 90° the readout still moves a long way, and learns the new task as well as before. Yet no old logit
+# These features serve the new task poorly: at every angle its loss ends at <span data-record="new_loss">0.68</span>, where
+# a guess has $\ln 2 = 0.69$. At 90° the readout still moves a long way. Yet no old logit
 # changes by more than rounding. So the distance that weights travel says nothing, by itself, about
 # forgetting. The [connectivity chapter](../connectivity/lines.ipynb) finds the same in networks that learn
 # their features.
@@ -163,9 +165,10 @@ lab.judge("A16", "A17")
 #
 # which is largest at 45°.
 #
-# To look for this peak on CIFAR-10, the paper blends two tasks by *mixup*. Each image of the second task
+# To look for this peak on CIFAR-10, the paper blends two tasks by *mixup*. In our version, each image of the second task
 # is $(1 - \lambda)\, x_1 + \lambda\, x_2$, for an image $x_1$ of an old class and an image $x_2$ of a new
-# one, and its label is mixed likewise. At $\lambda = 0$ the second task is the first, with a new head.
+# one, and its label is mixed likewise. At $\lambda = 0$ the second task is those old classes again, with a new head.
+# The drop is measured on them.
 
 # %% tags=["remove-input"]
 designs = {
@@ -178,8 +181,8 @@ lab.show(
     figures.mixups(designs),
     *designs.values(),
     caption="Forgetting along three mixup paths. On the left, deer and dogs turn into airplanes and "
-    "automobiles. In the other two, ships and trucks turn into cats and horses. Bars are one "
-    "standard deviation over seeds.",
+    "automobiles. In the other two, ships and trucks turn into cats and horses; on the right, "
+    "the first task also has a class of other things. Bars are one standard deviation over seeds.",
     alt="The drop against the mixing share, for the network, the network with its statistics redone "
     "and the frozen-feature model, above the features' overlap.",
 )
@@ -189,11 +192,11 @@ lab.judge("A14a", "A14c")
 # On our paths the ResNet has no peak. With its statistics redone, the drop is largest at the far end of
 # all three. The four-class path does have its largest raw drop just inside the near end, but the lead is
 # only <span data-record="A14a.stored">1.7</span> points, and it belongs to BatchNorm, as in the [puzzle](semantics.ipynb).
-# The frozen-feature model steps up where the new class starts to decide each label, and then has a slight
-# peak, as the paper predicts. Its lead of <span data-record="A14a.frozen">3.1</span> points is at the edge of our criterion.
+# The frozen-feature model steps up where the new class starts to decide each label. On the four-class path
+# it then has a slight peak, as the paper predicts; on the others, little or none. That peak's lead of <span data-record="A14a.frozen">3.1</span> points is at the edge of our criterion.
 #
 # A path that reaches a truly separate task should show the peak. So here is one of our own. Digits lie
-# at the left of a wide canvas, and the second task is other digits, moved to the right. An MLP learns
+# at the left of a wide canvas, and the second task is other images of the same digits, moved to the right. An MLP learns
 # both with one head. At 28 pixels, the two tasks share no input at all.
 
 # %% tags=["remove-input"]
@@ -218,12 +221,12 @@ lab.judge("A14b")
 #
 # ## Where we differ from the paper
 #
-# - We know that the paper interpolates between data sets, but not how. The three mixup designs are our
+# - We know that the paper interpolates between data sets, but not the details. The three mixup designs are our
 #   own, so A14a and A14c are claims of ours. The designs were not tuned to show a peak.
 # - The shifted digits are an analogue, and no replication.
 # - As we recall it, the paper rotates in planes that pair the old features' largest singular directions
 #   with their smallest. That is the paired form. The padded one is ours, and is exact.
-# - The formulas for momentum and for a ReLU layer are our derivations.
+# - The formulas for a whole run and for a ReLU layer are our derivations.
 #
 # ## Exercises
 #

@@ -58,7 +58,7 @@ lab = Lab(CHAPTER, "remedies", globals())
 # The *Fisher information* $F_i$ is averaged over the first task's images, with labels drawn from the
 # network's own prediction. It is large for a weight to which those predictions are sensitive.
 #
-# A plain gradient step on that penalty is unstable once $\eta \lambda F_i$ is large, and some $F_i$ are
+# A plain gradient step on that penalty, at the learning rate $\eta$, is unstable once $\eta \lambda F_i$ is large, and some $F_i$ are
 # huge. So we take the step on $\mathcal L_2$ alone, and then divide $w_i - w_i^{\rm old}$ by
 # $1 + \eta \lambda F_i / (1 - \mu)$, where $\mu$ is the momentum. This comes to rest at the same
 # weights, and is stable at any $\lambda$.
@@ -119,11 +119,11 @@ lab.show(
 lab.judge("A7")
 
 # %% [markdown]
-# Both act where the prediction says. Replay raises the top stage's CKA by <span data-record="A6.last">+0.13</span>, and EWC
+# Both act where the prediction says. At their middle strengths, replay raises the top stage's CKA by <span data-record="A6.last">+0.13</span>, and EWC
 # by <span data-record="A7.last">+0.28</span>. The bottom stage had little to gain, so part of this pattern was bound to
 # appear. What is not automatic is the difference between the two. Replay wins back
 # <span data-record="A6.gain">13.2</span> points while the top stage still changes a good deal, and it costs the second task
-# nothing. EWC wins back <span data-record="A7.gain">16.3</span> by holding that stage still, and the second task changes by
+# nothing. EWC wins back <span data-record="A7.gain">16.3</span> by letting that stage change much less, and the second task changes by
 # <span data-record="A7.other">−6.8</span>.
 #
 # We repeat the middle strength of each under the [shift within CIFAR-100](layers.ipynb#other-tasks),

@@ -156,7 +156,7 @@ lab.judge("A11b")
 # %% [markdown]
 # In this network, the statistics alone give the whole of the second setup's pattern. With them redone, the
 # weights harm both groups about equally, and if anything harm the *dissimilar* group more. So here "a new
-# task harms its own kind" is mostly a fact about BatchNorm's running means. The first setup is different:
+# task harms its own kind" is mostly a fact about BatchNorm's running statistics. The first setup is different:
 # its gap is still <span data-record="A10.redone">6.2</span> points when the statistics are redone.
 #
 # ## Does it generalise?

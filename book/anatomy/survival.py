@@ -91,7 +91,7 @@ lab.show(
     figures.probes(probes),
     probes,
     caption="A probe finds most of what the network forgot. The ResNet on Split CIFAR-10, with the "
-    "probe fitted to 5,000 images. Dots are seeds, and bars one standard deviation.",
+    "probe fitted to 5,000 images. Dots in (a) are seeds; error bars in (b) are one standard deviation.",
     alt="After the second task the network's own accuracy falls far, and the probe's only a little. "
     "The probe's weights move from the fifth stage to earlier ones.",
 )
@@ -118,7 +118,7 @@ lab.show(
     retrained,
     caption="The lower stages still serve the first task. With five stages kept, only the head is "
     "retrained.",
-    alt="Accuracy after retraining stays near the control's when up to three stages are kept from "
+    alt="Accuracy after retraining stays near the control's when up to two stages are kept from "
     "the second task, and falls below it when more are.",
 )
 lab.judge("A21", "A21b", "A22")
@@ -167,8 +167,9 @@ lab.show(
 lab.judge("A19")
 
 # %% [markdown]
-# It helps by <span data-record="A19.old">+1.9</span> points, and changes the second task by <span data-record="A19.new">−1.5</span>. Both numbers
-# are smaller than the scatter between seeds, and the weights move as far as they did. With three seeds at
+# With five such epochs the first task changes by <span data-record="A19.old">+1.9</span> points, and the second by <span data-record="A19.new">−1.5</span>. Both numbers
+# are smaller than the scatter between seeds, and the weights move as far as they did. One epoch seems
+# to help more, and two not at all. With three seeds at
 # this size, we cannot say whether it helps.
 #
 # ### A wider network

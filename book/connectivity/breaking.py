@@ -108,7 +108,7 @@ lab.judge("C4a", "C4e", "C4g")
 #
 # ## Damaged data
 #
-# Now keep the start, and spoil what the multitask run is given. We add Gaussian noise to the
+# Now keep the start, and spoil what the multitask run is given. We add Gaussian noise, of standard deviation $\sigma$, to the
 # clothes, or draw some of their labels at random, or leave the lowest digits out of the 10,000. In
 # each case we score two lines to the result, on clean and complete test sets: task 1's from $\hat w_1$,
 # and task 2's from $\hat w_2$.
@@ -165,9 +165,10 @@ lab.show(
     "heavy_damage",
     figures.damage(heavy.result, heavy.settings),
     heavy,
-    caption="Heavy damage raises the far end further. As above, for digits and turned "
+    caption="Heavy damage raises the damaged task's line further. As above, for digits and turned "
     "digits, with 32 units a layer and one seed.",
-    alt="Six panels of loss along the line. The most damaged curves are highest at their far ends.",
+    alt="Six panels of loss along the line. Missing classes raise the far end of task 1's line. "
+    "Random labels and the heaviest noise raise the far end of task 2's.",
 )
 
 # %% [markdown]
@@ -237,7 +238,8 @@ print(f"loss at the ends {line.loss[0]:.3f} and {line.loss[-1]:.3f}, barrier {li
 # $\hat w_1$. How much of its barrier was due to the order alone?
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
-# Match the units of each layer by the products of their activations, as an assignment problem.
+# Nearly all of it. Match the units of each layer by the products of their activations, as an
+# assignment problem.
 from scipy.optimize import linear_sum_assignment
 
 from learndyn.probes import record_layers

@@ -52,7 +52,7 @@ lab = Lab(CHAPTER, "curvature", globals())
 # $$
 #
 # Near a minimum $g$ is small. Expand $\Delta$ in the unit eigenvectors $v_i$ of $H$, with
-# eigenvalues $\lambda_1 \ge \lambda_2 \ge \dots$, and let $c_i$ be the cosine between $\Delta$ and
+# eigenvalues $\lambda_{\max} = \lambda_1 \ge \lambda_2 \ge \dots$, and let $c_i$ be the cosine between $\Delta$ and
 # $v_i$. Then
 #
 # $$
@@ -120,10 +120,10 @@ lab.record("increase", run.result.increase[:, 0, 0, -1].mean(), ".2f")
 lab.judge("C3a", "C3d", "C3e")
 
 # %% [markdown]
-# About <span data-record="C3e.outliers">12</span> eigenvalues stand out, near the number of classes. The second
-# task's first step heads straight into them: <span data-record="gradient_overlap">83%</span> of its gradient lies in
+# About <span data-record="C3e.outliers">12</span> eigenvalues, near the number of classes, are above a tenth of the largest. The second
+# task's first step heads straight into them: <span data-record="gradient_overlap">83%</span> of its gradient's squared length lies in
 # the top 50. But sharp directions need only short moves, and nearly all the distance is then covered
-# in flat ones. For $\hat w_2$, Eq. 1 allows a loss of <span data-record="bound">127</span>, and the true increase is
+# in flat ones. For $\hat w_2$, Eq. 1 allows the loss to rise by <span data-record="bound">127</span>, and the true increase is
 # <span data-record="increase">0.24</span>.
 #
 # The paper's contrast between the regimes is there, though it is a contrast between two small numbers.
@@ -151,7 +151,8 @@ lab.judge("C3c", "C3b")
 
 # %% [markdown]
 # With tasks that are further apart, the ratio is <span data-record="C3c.wide">7.0</span>. With a larger continual
-# learning rate it is <span data-record="C3c.fast">0.4</span>. And after long training, as the paper itself notes,
+# learning rate it is <span data-record="C3c.fast">0.4</span>, so the order is reversed. Each of these is one seed.
+# And after long training, as the paper itself notes,
 # neither move has much overlap, while only one of them forgets. So the top of the spectrum is a
 # part of the story, and not a test that one could rely on.
 #
@@ -208,7 +209,8 @@ print(f"{top.overlap(move):.1%} of the squared length, {in_top / curvature:.0%} 
 # diagonal tell them apart as well?
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
-# A diagonal cannot see that the changes of different weights cancel, or that they add up.
+# No: it charges more for the multitask move, which does no harm. A diagonal cannot see that the
+# changes of different weights cancel, or that they add up.
 import torch
 
 from learndyn.probes import fisher_diagonal

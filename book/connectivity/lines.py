@@ -222,7 +222,8 @@ lab.show(
     run,
     caption="Two valleys again, among a million weights. The plane through the ResNet's three "
     "solutions for the first two tasks of Split CIFAR-100. After its single epoch, the multitask "
-    "solution has improved on task 1, and is only part of the way down on task 2.",
+    "solution has improved on task 1, and is only part of the way down on task 2. Unlike on MNIST, "
+    "it is the nearer of the two to ŵ₁.",
     alt="Two contour maps. The multitask solution lies in task 1's valley, on the slope of task "
     "2's. The second continual solution lies in task 2's valley alone.",
 )

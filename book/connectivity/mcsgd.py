@@ -141,7 +141,7 @@ lab.judge("C6", "C6b")
 
 # %% [markdown]
 # It does: its lines are far lower than those to the continual solutions. They do not stay flat, though.
-# Their rise is <span data-record="C6b.connected">0.00, 0.17 and 1.14</span> as the tasks accumulate, so by the end they miss the standard
+# Their rise is <span data-record="C6b.connected">0.00, 0.17 and 1.14</span> as the tasks accumulate, so by the tenth task they miss the standard
 # to which we held [the multitask lines](lines.ipynb#walk-the-line).
 #
 # ## What does the work?
@@ -169,7 +169,8 @@ lab.show(
     permuted,
     caption="Averaging does much of the work. Mean accuracy after the last task. Changed weights are "
     "scaled to the released ones' sum. Eq. 5's steps are 20 full-batch steps at η = 0.01, with five "
-    "points; the last three rows were run on Rotated MNIST only.",
+    "points; the last three rows were run on Rotated MNIST only. Panel (b) is one seed, and has "
+    "its own scale.",
     alt="The chain alone is far below the rest. Its moving average is within a few points of the "
     "full method, and changing the weights along the line makes almost no difference.",
 )
@@ -220,7 +221,7 @@ lab.show(
     few,
     caption="Fewer tasks want a larger position. Four rotations of the embedded digits, 30° apart. "
     "Panel (a) is at the position marked in (b).",
-    alt="With four tasks, mean accuracy is best at a position between 0.25 and 0.5.",
+    alt="With four tasks, mean accuracy is best at a position of 0.25, and nearly as good at 0.5.",
 )
 
 # %% [markdown]
