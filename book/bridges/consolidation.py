@@ -79,7 +79,7 @@ for name, readout in {"imbalanced": (2.0, 1 / 8), "balanced": (0.1, 1.0)}.items(
 # digits 0 to 4 and 5 to 9. In Permuted MNIST they are all ten digits, and the same with their pixels
 # shuffled. The second head always starts small and balanced.
 #
-# Each start gets its own best $\lambda$, chosen for each seed on training images that we hold out. The
+# Each start gets its own best strength $\lambda$ of EWC's penalty, chosen for each seed on training images that we hold out. The
 # imbalanced start is also the larger, so we add one that is large and balanced.
 
 # %% tags=["remove-input"]

@@ -82,7 +82,8 @@ for name, readout in {"imbalanced": (2.0, 1 / 8), "balanced": (0.1, 1.0)}.items(
 # The real network is the anatomy chapter's ResNet, on its four-class mixup path. It first learns deer,
 # dogs, ships and trucks. Its second task blends deer and dogs with a share $\lambda$ of airplanes and
 # automobiles, so we call $1 - \lambda$ the similarity. The frozen-feature model takes that same network's
-# last layer, and trains only a readout. The third model is the ODE for two erf units.
+# last layer, and trains only a readout. The third model is the ODE for two erf units, whose
+# similarity $\gamma$ is the overlap between the two tasks' teachers.
 
 # %% tags=["remove-input"]
 teachers, networks = lab.run(experiments.TEACHERS), lab.run(experiments.NETWORKS)
@@ -100,10 +101,10 @@ lab.show(
 lab.judge("B1", "B1b", "B1c")
 
 # %% [markdown]
-# No hump appears. The start does leave a mark on the ResNet, in which <span data-record="B1.few">62%</span> of the units
+# No hump appears in the ResNet. The start does leave a mark on it: <span data-record="B1.few">62%</span> of the units
 # work where <span data-record="B1.many">86%</span> did. But its two curves lie on top of each other, and both are highest
 # for the least similar task. Frozen features give a step, where the new classes begin to decide the
-# labels. They rise a little just before it, by <span data-record="B1b.frozen">2.4</span> points, which is short of the
+# labels. From the imbalanced start they rise a little just before it, by <span data-record="B1b.frozen">2.4</span> points, which is short of the
 # criterion.
 #
 # Perhaps the average hides something. We can look at the networks one by one, and at the drop as a user
@@ -128,7 +129,7 @@ lab.show(
 #
 # So specialisation, by this measure, does not predict the profile of the real network. The theory has some
 # defence. We asked for an eighth of the units, and training spread the task over most of them, so the
-# ResNet never had the idle units that the hump needs. And [the next page](spectra.ipynb) finds that even
+# ResNet may have lacked the idle units that the hump needs. The working share does not count those. And [the next page](spectra.ipynb) finds that even
 # an idle unit may go unused, if the inputs have a spectrum like that of images and the head learns slowly.
 #
 # ## Limits

@@ -90,7 +90,7 @@ for name, tasks in {"continual": [1], "multitask": [0, 1]}.items():
 #
 # We draw task 1's error from $\hat w_1$ to each of the other two, and task 2's from $\hat w_2$ to $w^*$.
 # As a check, SGD finds the same three solutions with 500 inputs, and we measure its lines directly, on
-# 50,000 fresh examples.
+# 50,000 fresh examples. The first head starts [imbalanced or balanced](hump.ipynb#making-a-network-specialise).
 
 # %% tags=["remove-input"]
 solved, simulated = lab.run(experiments.SOLVED), lab.run(experiments.SIMULATED)
@@ -109,8 +109,9 @@ lab.show(
 lab.judge("B3", "B3b")
 
 # %% [markdown]
-# The small model does what MNIST does. Between the continual solutions the error climbs by as much as
+# The small model does what MNIST does. Between the continual solutions the mean error climbs by as much as
 # <span data-record="B3.most">0.263</span>, and on the way to the multitask solution by no more than <span data-record="B3.second">0.0073</span>.
+# The one case with hardly any wall is $\gamma = 0$ in panel (a), where the spare unit takes the second task.
 # The formula is exact, so here we can also see what the small bumps are.
 #
 # **A line is flat if every unit keeps its job.** From the imbalanced start, unit 1 does task 1 at both

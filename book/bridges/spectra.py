@@ -16,8 +16,8 @@
 # spectrum, and plateaus melt and exponentials turn into power laws.
 #
 # So there is reason to worry. Under a power law the first task is never quite learnt, and the error that
-# remains keeps pushing on the spare unit. Does that unit stay spare? And does the hump in forgetting
-# survive?
+# remains keeps pushing on the spare unit. Does that unit stay spare? And does the hump in forgetting,
+# [Maslow's hammer](../specialisation/forgetting.ipynb), survive?
 
 # %% [markdown] tags=["remove-cell"]
 # **To run this notebook**, install the library `learning-dynamics`: its wheel is on the book's page

@@ -13,7 +13,8 @@
 #
 # The [anatomy chapter](../anatomy/index.md) freezes a network's features by decree, and finds that a new
 # task reaches the old one only through an overlap kernel. The [kernels chapter](../kernels/index.md) has a
-# network whose features freeze by themselves: an infinitely wide one, whose kernel is the NTK.
+# network whose features freeze by themselves: an infinitely wide one, whose kernel is the neural tangent
+# kernel (NTK).
 #
 # So the NTK should predict forgetting, with nothing to fit. How wide must a network be for that to work?
 
@@ -143,10 +144,10 @@ lab.record("predicted", predicted, ".3f")
 #
 # The mean forgetting is mispredicted at the smallest angle. At the largest width, the networks forget
 # <span data-record="real">0.047, 0.213 and 0.188</span> at the three angles, and the NTK predicts <span data-record="predicted">0.029, 0.197 and 0.183</span>. The last two
-# are within 10%. The first is off by about as much in absolute terms, but there is little forgetting to
+# are within 10%. The first is off by about as much as the second in absolute terms, but there is little forgetting to
 # predict, so its relative error is large.
 #
-# The errors all have one sign. At every width and angle the networks forget *more* than the theory says,
+# In this sweep the mean errors all have one sign. At every width and angle the networks forget *more* than the theory says,
 # and the narrowest forget twice as much or more. The NTK accounts for the harm that comes through shared
 # features. A finite network also changes its features, and draws a kernel that differs from the mean.
 # We have not measured how much of the excess is due to each.

@@ -59,7 +59,7 @@ lab = Lab(CHAPTER, "convergence", globals())
 # $$
 #
 # This is the error of a linear student, with the $M \times M$ matrix $G$ coupling its units. For
-# erf and an ideal teacher, $G$ has $\frac{2}{\pi}\frac{1}{\sqrt3}$ on its diagonal and $\frac1\pi$
+# erf and an [ideal teacher](plateaus.ipynb#its-height), $G$ has $\frac{2}{\pi}\frac{1}{\sqrt3}$ on its diagonal and $\frac1\pi$
 # elsewhere. So it has one large eigenvalue, for an error that all units share, and $M - 1$ small
 # ones, for errors in which they differ:
 #
@@ -118,7 +118,7 @@ lab.show(
 
 # %% [markdown]
 # A *wide* run below is like this one, but with $L = N = 2^{17}$. It has no SGD noise, and the
-# exponent of its mean curve is fitted for $10^3 \le s \le 10^5$. The spectrum's end then plays no part.
+# exponent of its mean curve is fitted for $10^3 \le s \le 10^5$. The spectrum's end then plays little part.
 
 # %% tags=["remove-input"]
 run, wide = lab.run(tails.CROSSOVER), lab.run(tails.WIDE)
@@ -150,13 +150,13 @@ lab.show(
     f"N = L = {many.settings.dimension}, as the mean and standard error of {many.settings.runs} "
     "teachers. Dashed lines have the slope β/(1+β). (b) The late-time law at L = 9.",
     alt="Left, three falling curves with SGD points on them, ending steeper than the dashed slopes "
-    "for small β. Right, the ODE leaves its plateau and falls along the dashed law.",
+    "at every β. Right, the ODE leaves its plateau and falls along the dashed law.",
 )
 lab.judge("P25")
 
 # %% [markdown]
-# SGD follows the ODE, but falls faster than $\beta/(1+\beta)$ says. Most of the excess comes from the
-# end of the spectrum, as it did [for the linear student](linear.ipynb): the late-time law, summed
+# SGD follows the ODE, but falls faster than $\beta/(1+\beta)$ says. At the two smaller $\beta$, most
+# of the excess comes from the end of the spectrum, as it did [for the linear student](linear.ipynb): the late-time law, summed
 # over these same eigenvalues, is nearly as steep. With a few hundred eigenvalues there is little
 # room for a power law between the plateau and that end.
 #
@@ -165,7 +165,7 @@ lab.judge("P25")
 # The argument above never used erf, so the exponent should not depend on it. We check ReLU on wide
 # spectra, and five activations by SGD.
 #
-# It did assume fixed readouts. If they train, an erf student has nothing to gain, since its units
+# It did assume fixed readouts. If they train, an erf student's exponent should not gain, since its units
 # saturate and it can match the teacher only with the teacher's own readouts. A ReLU unit is
 # different: scaling $W_i$ down and $h_i$ up leaves its output unchanged. A larger $h_i$ then speeds
 # up the first layer, whose effective learning rate is $\eta h_i^2$.
@@ -191,7 +191,7 @@ lab.judge("P16", "P16b", "P17", "P17b")
 # \eta\lambda_+$, so that they move as fast as the loudest direction. With $\eta_h = \eta$ they
 # hardly move within the fitted range, and no exponent changes by more than <span data-record="P17b.slow">0.001</span>.
 # Exercise 2 estimates the faster exponent. For erf the gains are <span data-record="P17.erf">0.00 and −0.08</span>: training the
-# readouts can even hurt.
+# readouts lowers its error for a while, but can make its exponent worse.
 #
 # Where do the readouts end? And what if they are fixed at the wrong values?
 
@@ -237,8 +237,8 @@ lab.show(
     caption="Students of the wrong width. (a) Four units learn two; dashed lines have the "
     "predicted slopes. (b) The error that is left when K units learn eight, for an ideal teacher "
     "on white noise, and for single random teachers on a full power-law spectrum.",
-    alt="Left, a shallow straight curve and a steep one. Right, the ideal teacher's floor bends "
-    "downwards with K, and the random teachers' floors differ widely.",
+    alt="Left, a shallow straight curve, and one that falls steeply after a plateau. Right, the "
+    "ideal teacher's floor bends downwards with K, and the random teachers' floors differ widely.",
 )
 lab.judge("P15", "P15b", "P20a", "P20b", "P20c")
 

@@ -54,6 +54,9 @@ lab = Lab(CHAPTER, "features", globals())
 # \;\approx\; \frac{A}{\beta} \big(N_l + \tfrac12\big)^{-\beta} - \varepsilon_{\rm off} .
 # $$
 #
+# Here $A = (1+\sigma^2)\lambda_+ / 2N$, and $\varepsilon_{\rm off}$ is [the offset from the spectrum's
+# end](linear.ipynb#why-measured-exponents-are-too-large).
+#
 # The exponent in size is $\beta$, and the exponent in time was $\beta/(1+\beta)$. These are one law
 # seen twice. The error is always the variance of the directions not yet learnt. Size limits their
 # number directly, and time limits it to $t^{1/(1+\beta)}$.
@@ -105,7 +108,8 @@ lab.show(
     images,
     caption="Each size follows the common curve down to its own floor (the paper's Figure 3). Lines "
     f"are the small-η theory. Points are SGD at η = {images.settings.learning_rate:g}, as the mean "
-    f"and standard error of {images.settings.draws} teachers that share one stream of inputs.",
+    f"and standard error of {images.settings.draws} teachers. They share one stream of inputs in "
+    f"(a), and are divided among {images.settings.streams} in (b).",
     alt="Two panels of learning curves that fall together and then flatten, lower for more "
     "trained inputs. The points of SGD lie on the lines, for Gaussian inputs and for images.",
 )

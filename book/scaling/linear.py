@@ -46,7 +46,7 @@ lab = Lab(CHAPTER, "linear", globals())
 # ## The exact curve
 #
 # If $\phi(z) = z$, a network's output depends only on the sum of its units' weights. All the units
-# get the same update, so their differences never change, and any committee is a single perceptron.
+# get the same update, so their differences never change, and the network is a single perceptron.
 # We can take $K = M = 1$.
 #
 # Let $d_l$ be the squared distance between student and teacher within eigenspace $l$, divided by
@@ -100,8 +100,8 @@ lab.show(
     "exponentials",
     figure,
     caption="A power law made of exponentials. Each thin curve is the error in one octave of "
-    "ranks: 1, then 2 to 3, 4 to 7, and so on. At β = 1, each octave holds half as much error as "
-    "the one before, and lasts four times as long.",
+    "ranks: 1, then 2 to 3, 4 to 7, and so on. At β = 1, each octave holds about half as much error "
+    "as the one before, and lasts about four times as long.",
     alt="Ten flat-then-falling curves, each lower and later than the last. Their sum is a straight "
     "line on logarithmic axes until the last of them falls.",
 )
@@ -175,7 +175,8 @@ lab.judge("P4", "P4b")
 
 # %% [markdown]
 # For the three values of $\beta$ in the figure, the raw exponents are <span data-record="P4.raw">0.35, 0.41 and 0.53</span>, where the
-# law says <span data-record="P4.predicted">0.200, 0.333 and 0.500</span>. Images have a $\beta$ near the smallest, and about this many pixels. So a slope measured on real
+# law says <span data-record="P4.predicted">0.200, 0.333 and 0.500</span>. Images have a $\beta$ near the smallest, and
+# CIFAR's have about as many pixels as these spectra have eigenvalues. So a slope measured on real
 # data should not be turned into a $\beta$ without allowing for the spectrum's end.
 #
 # ## Where we differ from the paper
@@ -209,11 +210,11 @@ for rate in 0.1, 0.5:
 # 1000$, to come within 0.02 of $a = 0.2$?
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
-# About ten million. The offset falls only as L^(-1/4).
+# About two million. The offset falls only as L^(-1/4).
 from learndyn.theory.scaling import fit_power_law
 
 scaled = np.geomspace(10, 1000, 20)
-for distinct in 10**3, 10**5, 10**7:
+for distinct in 10**3, 10**5, 2 * 10**6:
     law = ScalingLaw(beta=0.25, distinct=distinct, learning_rate=0.1)
     curve = law.incomplete_gamma(2 * scaled * law.window[0])  # The window opens at 2s = 1.
     print(f"L = {distinct:>10,}: {fit_power_law(scaled, curve).exponent:.3f}")

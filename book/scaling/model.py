@@ -286,6 +286,7 @@ for name, weights in ("different", free), ("equal", twins):
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
 # The eigenvalues span a ratio of 10^10, which is ln(10^10) / ln(1.3) = 88 steps of 1.3.
+# The first few are further apart than one step, so slightly fewer nodes will do.
 from learndyn.theory.scaling import solve_binned
 
 wide = random_committee(power_law(1, 100_000), students=2, teachers=2, initial_std=0.1)

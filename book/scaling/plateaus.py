@@ -49,7 +49,7 @@ lab = Lab(CHAPTER, "plateaus", globals())
 #
 # The student's units all start near zero, and so all receive nearly the same gradient. Together
 # they act as one unit. The best that one unit can do is to point along the sum of the teacher's.
-# Then every $Q_{ij}$ is equal, and so is every $R_{in}$. Two erf units with fields $a$ and $b$ have
+# Then every $Q_{ij}$ is equal, and so is every $R_{in}$. Two erf units with fields $z_a$ and $z_b$ have
 #
 # $$
 # \langle \phi(z_a)\, \phi(z_b) \rangle = \frac{2}{\pi} \arcsin \frac{C_{ab}}{\sqrt{(1 + C_{aa})(1 + C_{bb})}} ,
@@ -125,7 +125,7 @@ lab.show(
 # %% [markdown]
 # To test $\tau$, we measure how fast the rows of $R$ move away from their mean, $\bar R$,
 # from $t = 2\tau$
-# to $4\tau$, and take the median over five students. The figure's cases run over $M$ from 2 to 8, $L$
+# to $4\tau$, and take the median over five students. The next figure's cases run over $M$ from 2 to 8, $L$
 # from 1 to 32 and $\eta$ from 0.01 to 0.5. The law in $L$ is for large $L$, and is tested further out.
 
 # %% tags=["remove-input"]
@@ -193,7 +193,7 @@ lab.show(
     f"β = {run.settings.beta:g}. In (a) and (b) each colour is one teacher unit. Dotted lines are "
     "the predicted levels, and the dashed line is the predicted length.",
     alt="The overlaps R rest on four close levels around R*, and then fan out. The overlaps Q rest "
-    "on one level. The error leaves its plateau at the dashed line.",
+    "on one level. The error leaves its plateau a little before the dashed line.",
 )
 lab.judge("P11", "P21", "P24")
 
@@ -225,8 +225,8 @@ lab.show(
 # - Its Fig. 5 has $N \approx 500$, $\eta = 0.01$ and $\sigma = 10^{-6}$, and takes hours. The `gpu`
 #   size has those values. The published size has $N = 128$, $\eta = 0.1$ and $\sigma = 10^{-3}$.
 # - The caption of its Fig. 4 gives no $\beta$. We took 0.25 from the name of the figure's file.
-# - It derives $\tau$ for teachers with equal overlaps on and off the diagonal of $T$. Our ideal teacher
-#   is the case in which those off it are zero.
+# - It derives $\tau$ for teachers whose $T$ has one value on its diagonal and another off it. Our ideal
+#   teacher is the case in which the second is zero.
 #
 # ## Exercises
 #
@@ -248,6 +248,7 @@ print(f"{np.log(late / early):.2f} e-folds in one escape time")
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
 # By ln(100) / 2 = 2.3. The first tilt is random, so take the median of many starts.
+# The times below are read in steps of 0.25.
 scaled = np.linspace(0, 20, 81)
 for dimension in 100, 10_000:
     leaving = []
