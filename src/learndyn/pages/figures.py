@@ -87,7 +87,7 @@ def slider_html(
     )
     return (
         f'<figure class="ld-figure" oninput="{escape(_ON_INPUT)}">'
-        f"{images}{sliders}{_caption(caption, source)}</figure>"
+        f"{images}<div>{sliders}</div>{_caption(caption, source)}</figure>"
     )
 
 

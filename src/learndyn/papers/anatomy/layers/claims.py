@@ -113,7 +113,7 @@ by_network = [
     *_findings("", "a ResNet", experiments.RESNET),
     *_findings("b", "a VGG", experiments.VGG),
     *_findings("c", "a DenseNet", experiments.DENSENET),
-    *_findings("d", "a VGG of the paper's size, trained in float32", experiments.PAPER_VGG),
+    *_findings("d", "a float32 VGG of the paper's size", experiments.PAPER_VGG),
 ]
 
 

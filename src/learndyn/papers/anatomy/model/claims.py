@@ -175,8 +175,8 @@ def a17(run: RotationRun) -> Finding:
         run.result[:, :, form, position(run.settings.degrees, 90, "degrees")] for form in (0, 1)
     )
     return Finding(
-        "it moves by at least {moved:.2f} of its norm, and no logit by more than {change:.0e}; or "
-        "{paired:.2f} if the rotation pairs singular directions",
+        "the readout moves by at least {moved:.2f} of its norm, and no logit by more than "
+        "{change:.0e}; a logit moves by {paired:.2f} if the rotation pairs singular directions",
         moved=padded.moved.min(),
         change=padded.change.max(),
         paired=paired.change.max(),

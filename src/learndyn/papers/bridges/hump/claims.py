@@ -30,7 +30,7 @@ def _starts(run: Run[HumpSettings, Profile]) -> list[Profile]:
     criterion="With BatchNorm's statistics redone, after the imbalanced start the drop at some "
     f"interior λ {PEAK}; after the balanced start none does.",
     evidence="Both curves are highest for the least similar task. Training spreads the first task "
-    "over {few} of the units, so none is truly idle, as the theory's spare unit is.",
+    "over {few} of the units. We have not counted those that are idle, as the spare unit is.",
     **ON_SUBSETS,
 )
 def b1(run: Run[HumpSettings, Profile]) -> Finding:

@@ -85,7 +85,7 @@ def k18b(run: Run[e.BySample, e.Drift]) -> Finding:
     "K19",
     "The drift formula holds for a readout frozen at any time, and agrees with finite networks.",
     e.FROZEN_NETS,
-    origin="paper",
+    origin="ours",
     criterion=AGREEMENT,
     not_at_quick=TOO_FEW_NETWORKS,
 )

@@ -183,7 +183,7 @@ def _no_overshoot(temperature: float, variance: float) -> Callable[..., Finding]
         none: float = e.NO_OVERSHOOT,
     ) -> Finding:
         most = _peaks(run, temperature, depths, variance).overshoot.max()
-        return Finding("it overshoots by at most {most:.2g}", most < none, most=most)
+        return Finding("the largest overshoot is {most:.2g}", most < none, most=most)
 
     return judge
 

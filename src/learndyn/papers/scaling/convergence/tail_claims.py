@@ -218,8 +218,8 @@ def p17b(run: WideRun, *, gain: float = _CLEAR_GAIN) -> Finding:
     tails.MANY_UNITS,
     origin="paper",
     criterion="Over the last decade of time, each exponent is within {limit} of β/(1+β).",
-    evidence="Our exponents are {sgd}. The spectrum's end accounts for most of the excess, and the "
-    "paper's network and spectrum are larger.",
+    evidence="Our exponents are {sgd}. At the two smaller β, the spectrum's end accounts for most "
+    "of the excess. The paper's network and spectrum are larger.",
     not_at_quick=TOO_SMALL,
     fresh_blocks=2,
 )

@@ -79,7 +79,7 @@ NINE = _over_spectra("nine", Late(distinct_counts=(9,), dimension=1026, learning
 
 
 class Wide(Committee, Repeated):
-    """Gradient flow with L = N so large that the spectrum's end plays no part.
+    """Gradient flow with L = N so large that the spectrum's end plays little part.
 
     The second layer is "fixed", or trained at the "slow" rate η or the "fast" rate η λ₊.
     """

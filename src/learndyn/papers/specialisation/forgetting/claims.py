@@ -57,7 +57,8 @@ def _falls(*profiles: Array) -> bool:
 
 @claim(
     "S9",
-    "A specialised student forgets most at intermediate task similarity (Maslow's hammer).",
+    "A specialised student with a small new head forgets most at intermediate task similarity "
+    "(Maslow's hammer).",
     FORGETTING,
     SIMULATED_FORGETTING,
     origin="paper",
@@ -203,7 +204,7 @@ def _harm_of_an_unrelated_task(run: ForgettingRun) -> list[float]:
 @claim(
     "S13a",
     "On MNIST, an unrelated task harms a shared student most if its new head is small and equal, "
-    "less if it is large and unequal, and a specialised student least.",
+    "less if it is large and unequal, and a specialised student with a small new head least.",
     DIGITS,
     origin="ours",
     criterion="At γ = 0, on the first set of digits, forgetting falls by more than {step} at each "
@@ -231,8 +232,8 @@ def on_a_sample(run: ForgettingRun) -> Finding:
     "On our MNIST task, the heads that gave the model's hump give it again.",
     DIGITS,
     origin="ours",
-    evidence="Forgetting never exceeds {peak} at any γ: on this task the specialised student is "
-    "protected throughout. The paper's MNIST task, which we did not see, is not tested.",
+    evidence="With these heads and digits, forgetting never exceeds {peak} at any γ. "
+    "The paper's MNIST task, which we did not see, is not tested.",
     criterion=f"On the first set of digits, {HUMP}",
 )
 def digits_have_a_hump(run: ForgettingRun) -> Finding:
