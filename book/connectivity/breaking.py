@@ -104,7 +104,8 @@ lab.judge("C4a", "C4e", "C4g")
 # <span data-record="C4e.independent">1.24</span>. In the released code, the file of the second initialisation stores the
 # first model again, so that run would be our green curve. That curve is far lower, with a barrier of
 # <span data-record="C4g.barrier">0.282</span>, and with Rotated MNIST second it has none. So this may account for part of the
-# difference. It does not give us a flat line here, and we cannot tell which code made the paper's figure.
+# difference. But it does not give us a flat line here. And the same function makes the starts for CIFAR-100, where
+# the paper finds a barrier and a copy gives us almost none. We cannot tell which code made the paper's figures.
 #
 # ## Damaged data
 #
