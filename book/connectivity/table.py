@@ -140,14 +140,16 @@ lab.judge("C5a", "C5b", "C5c")
 # end *above* the paper's, so MC-SGD's lead here is smaller than the printed one. The printed baselines
 # most likely come from the code of the same authors' Stable SGD paper, which has two protocols of its own.
 #
-# | Rows | Code | How it differs on MNIST |
-# |---|---|---|
-# | Naive SGD, Stable SGD | PyTorch | The data are not shuffled. Rotations are 10° apart, less a random part of that. |
-# | EWC, A-GEM, replay | TensorFlow | It runs 23 tasks, and keeps a dropout of 0.25 on in its tests. Its first weights are larger. |
-# | Multitask | TensorFlow | The same, and it trains on only 50,000 examples of all the tasks together. |
+# | Rows | Code | On MNIST | On CIFAR-100 |
+# |---|---|---|---|
+# | Naive SGD, Stable SGD | PyTorch | The data are not shuffled. Rotations are 10° apart, less a random part of that. | Each residual block has one convolution, and tests use BatchNorm's running statistics. |
+# | EWC, A-GEM, replay | TensorFlow | It runs 23 tasks, and keeps a dropout of 0.25 on in its tests. Its first weights are larger. | A task has four classes, not five, drawn at random. Each step replays the whole memory. Tests use running statistics. |
+# | Multitask | TensorFlow | The same, and it trains on only 50,000 examples of all the tasks together. | The same tasks, pooled, with all the outputs competing in training. |
 #
-# We read these from the code, and ran each row under its own protocol, with five seeds. We changed nothing
-# to bring a cell nearer to its printed number.
+# We read these from the code, and ran each row under its own protocol. We changed nothing to bring a cell
+# nearer to its printed number. MC-SGD keeps its own code's protocol, and on CIFAR-100 has the
+# [earlier of that code's two recipes](#mc-sgd-on-cifar-100). The paper has five seeds in every cell. On CIFAR-100 we mostly
+# have three, and one for A-GEM and replay, whose seeds take 30 and 50 minutes each.
 
 # %% tags=["remove-input"]
 runs_as_published = {
@@ -155,8 +157,11 @@ runs_as_published = {
     for column, rows in published.AS_PUBLISHED.items()
 }
 own = {c: {row: run.result for row, run in rows.items()} for c, rows in runs_as_published.items()}
-lab.record("within_own", figures.cells_within(own), "d")
-lab.record("within_one", figures.cells_within({column: table[column] for column in own}), "d")
+lab.record("within_one", figures.cells_within(table), "d")
+for name, scores in {"one": table["cifar"], "own": own["cifar"]}.items():
+    lab.record(f"stable_{name}", scores["stable"].average.mean(), ".1f")
+    lab.record(f"replay_{name}", scores["replay"].average.mean(), ".1f")
+lab.record("fresh", [own["cifar"][row].fresh.mean() for row in ("mc-sgd", "stable")], ".0f")
 HTML(figures.as_html(own, {c: rows["naive"].settings.dataset for c, rows in cells.items()}))
 
 # %% tags=["remove-input"]
@@ -165,48 +170,53 @@ lab.show(
     figures.as_published(table, own),
     *(run for rows in runs_as_published.values() for run in rows.values()),
     caption="How far each cell is from its printed number. Bars are one standard deviation over "
-    "seeds. MC-SGD's own protocol is the common one.",
-    alt="For each method on both MNIST benchmarks, our accuracy less the paper's, under one common "
+    "seeds, where there are several. On MNIST, MC-SGD's own protocol is the common one.",
+    alt="For each method on the three benchmarks, our accuracy less the paper's, under one common "
     "protocol and under that of the method's own code.",
 )
-lab.judge("C5g", "C5h")
+lab.judge("C5f", "C5g", "C5h", "C5i")
 
 # %% [markdown]
-# Of the 14 cells, <span data-record="within_own">9</span> are within 3 points of the paper under their own protocols, and
-# <span data-record="within_one">6</span> under the common one. A-GEM and replay come that close on both benchmarks. So that
-# protocol is enough to explain why they are lower in the paper, though we cannot show that it is what the
-# authors ran. Dropout in training is not the part that does it: with that alone, no score moves by much more than
-# two points.
+# Of the 21 cells, <span data-record="C5f.within">13</span> are within 3 points of the paper under their own protocols, and
+# <span data-record="within_one">8</span> under the common one. Two of them, replay on Permuted MNIST and the multitask reference on CIFAR-100, are at the
+# very edge. So those protocols are enough to explain several of the printed numbers, though we cannot show that they are
+# what the authors ran.
+#
+# On CIFAR-100, Stable SGD rises from <span data-record="stable_one">51.2</span> to <span data-record="stable_own">57.5</span> on the network that its recipe was made for. Replay falls from
+# <span data-record="replay_one">55.1</span> to <span data-record="replay_own">49.2</span>, in one seed of each. The printed cells of this column probably come from three networks and two sets of
+# tasks, so their order need not be that of the methods.
+#
+# On MNIST, A-GEM and replay come within 3 points on both benchmarks. Dropout in training is not the part that lowers
+# them: with that alone, no score moves by much more than two points.
 
 # %% tags=["remove-input"]
 lab.judge("C5e")
 
 # %% [markdown]
-# The other misses are below the paper, and we have no cause for them.
+# For the cells that still miss, we ran both protocols and have no cause.
 #
-# - **EWC** is lower under its code's protocol than under ours. The printed number may come from other settings.
-# - **Multitask** is far lower. The printed number lies between this pooled run and our joint one, so it probably
+# - **EWC on MNIST** is below the paper, and lower under its code's protocol than under ours. The printed number may come from other settings.
+# - **Multitask on MNIST** is far below. The printed number lies between this pooled run and our joint one, so it probably
 #   comes from neither.
-# - **Naive SGD** misses on Permuted MNIST by little more than its spread between seeds.
+# - **Naive SGD** is below on Permuted MNIST and above on CIFAR-100. In both, its seeds differ widely.
+# - **A-GEM on CIFAR-100** is above, in one seed, and the common protocol comes nearer.
+# - **MC-SGD on CIFAR-100** is far below, with every recipe that we ran.
 #
-# CIFAR-100 has not been run under its baselines' own protocols, which use other ResNets. Its gaps are therefore
-# no evidence against the printed numbers.
-
-# %% tags=["remove-input"]
-lab.judge("C5i")
-
-# %% [markdown]
 # ### MC-SGD on CIFAR-100
 #
-# The last recipe in the released code for this benchmark starts its search at $\rho = 0.01$, and takes
-# large steps from there. The code's history has another, which we did not run, and we do not know which
-# of them gave the paper's number.
+# The released code has two recipes for this benchmark, and we do not know whether either gave the paper's
+# number. The last starts its search at $\rho = 0.01$, and takes large steps from there. An earlier one starts at
+# $\rho = 0.1$, with a tenth of the learning rate and a fifth of the search rate.
 
 # %% tags=["remove-input"]
 lab.judge("C5d")
 
 # %% [markdown]
-# It ends far below naive SGD, so the table uses a recipe of ours. Its chain is naive SGD's, with a rate
+# The last ends far below naive SGD. The earlier one hardly forgets, but it learns too little: just after
+# their own turn, tasks score <span data-record="fresh">42 and 64</span> under it and under Stable SGD. Both recipes are set by hand, beside a search
+# whose outcome the code does not record. We have not run that search, so our gap is no evidence against the printed number.
+#
+# Under the common protocol, the table uses a recipe of ours. Its chain is naive SGD's, with a rate
 # that starts twice as high and decays by 0.9 for each task. We chose its $\rho$, and then its search
 # rate, on 5,000 training images that we held out. The best rate was at the edge of our first range, so a
 # second run carried the search further.
@@ -289,7 +299,7 @@ lab.judge("C11b")
 # - Under the common protocol, the baselines keep their authors' rates and batch sizes. Nothing is tuned, so it does not show what each method could reach. [The next page](equal.ipynb) does.
 # - EWC is the TensorFlow code's variant, `EWC(fisher="running")`: its importance is a moving average of squared batch gradients, scaled to span 0 to 1.
 # - For Stable SGD we use the values that its author gave in reply to users, and not those of its scripts. The decay of 0.65 on Permuted MNIST is ours. It was the second of two tries in a trial run, after 0.55, and was chosen on test accuracy. As published, that cell has the script's own decay of 0.8.
-# - On CIFAR-100, A-GEM and replay draw 10 remembered examples a step. The baselines' script names that number but does not pass it on, and so replays the whole memory, at four times the cost. The `gpu` size does that too.
+# - On CIFAR-100, under the common protocol, A-GEM and replay draw 10 remembered examples a step. The baselines' script names that number but does not pass it on, and so replays the whole memory, at four times the cost. The cells as published do that too, as does the `gpu` size.
 # - The common multitask reference is a single joint epoch from scratch: on 20,000 examples of each MNIST task, and on all of CIFAR-100 with naive SGD's settings.
 #
 # Every recipe is in `learndyn list connectivity`.
