@@ -161,7 +161,8 @@ lab.record("within_one", figures.cells_within(table), "d")
 for name, scores in {"one": table["cifar"], "own": own["cifar"]}.items():
     lab.record(f"stable_{name}", scores["stable"].average.mean(), ".1f")
     lab.record(f"replay_{name}", scores["replay"].average.mean(), ".1f")
-lab.record("fresh", [own["cifar"][row].fresh.mean() for row in ("mc-sgd", "stable")], ".0f")
+lab.record("fresh", own["cifar"]["mc-sgd"].fresh.mean(), ".0f")
+lab.record("fresh_stable", own["cifar"]["stable"].fresh.mean(), ".0f")
 HTML(figures.as_html(own, {c: rows["naive"].settings.dataset for c, rows in cells.items()}))
 
 # %% tags=["remove-input"]
@@ -177,10 +178,9 @@ lab.show(
 lab.judge("C5f", "C5g", "C5h", "C5i")
 
 # %% [markdown]
-# Of the 21 cells, <span data-record="C5f.within">13</span> are within 3 points of the paper under their own protocols, and
-# <span data-record="within_one">8</span> under the common one. Two of them, replay on Permuted MNIST and the multitask reference on CIFAR-100, are at the
-# very edge. So those protocols are enough to explain several of the printed numbers, though we cannot show that they are
-# what the authors ran.
+# Under their own protocols, <span data-record="C5f.within">13</span> of the 21 cells are within 3 points of the paper. Four of those are at the
+# very edge, so other seeds would change the count. Under the common protocol it is <span data-record="within_one">8</span>. So the protocols
+# are enough to explain several of the printed numbers, though we cannot show that they are what the authors ran.
 #
 # On CIFAR-100, Stable SGD rises from <span data-record="stable_one">51.2</span> to <span data-record="stable_own">57.5</span> on the network that its recipe was made for. Replay falls from
 # <span data-record="replay_one">55.1</span> to <span data-record="replay_own">49.2</span>, in one seed of each. The printed cells of this column probably come from three networks and two sets of
@@ -198,7 +198,8 @@ lab.judge("C5e")
 # - **EWC on MNIST** is below the paper, and lower under its code's protocol than under ours. The printed number may come from other settings.
 # - **Multitask on MNIST** is far below. The printed number lies between this pooled run and our joint one, so it probably
 #   comes from neither.
-# - **Naive SGD** is below on Permuted MNIST and above on CIFAR-100. In both, its seeds differ widely.
+# - **Naive SGD** is below on Permuted MNIST and above on CIFAR-100. In both, its seeds differ widely. On
+#   CIFAR-100, the common protocol comes nearer.
 # - **A-GEM on CIFAR-100** is above, in one seed, and the common protocol comes nearer.
 # - **MC-SGD on CIFAR-100** is far below, with every recipe that we ran.
 #
@@ -213,7 +214,8 @@ lab.judge("C5d")
 
 # %% [markdown]
 # The last ends far below naive SGD. The earlier one hardly forgets, but it learns too little: just after
-# their own turn, tasks score <span data-record="fresh">42 and 64</span> under it and under Stable SGD. Both recipes are set by hand, beside a search
+# its own turn, a task scores <span data-record="fresh">42</span> on average, against <span data-record="fresh_stable">64</span> under Stable SGD.
+# Both recipes are set by hand, beside a search
 # whose outcome the code does not record. We have not run that search, so our gap is no evidence against the printed number.
 #
 # Under the common protocol, the table uses a recipe of ours. Its chain is naive SGD's, with a rate

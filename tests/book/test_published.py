@@ -5,6 +5,7 @@ import json
 import re
 
 import nbformat
+import numpy as np
 import pytest
 
 from learndyn.base.files import project_root
@@ -17,6 +18,8 @@ from learndyn.pages import prose
 from learndyn.pages.cards import GROUPS
 from learndyn.pages.records import record_of
 from learndyn.pages.site.getting import NOTE
+from learndyn.papers.connectivity.table.experiments import PAPER
+from learndyn.papers.connectivity.table.published import AS_PUBLISHED
 
 BOOK = project_root() / "book"
 CHAPTERS = [load_chapter(name) for name in contents()]
@@ -120,6 +123,21 @@ def test_every_claim_has_one_published_verdict():
     assert all(row["profile"] == ("gpu" if "smaller" in row else "cpu") for row in rows)
     assert not any(row["changed"] for row in rows)
     assert [row["id"] for row in rows if row["verdict"] == "not run"] == []
+
+
+def test_no_card_shows_a_placeholder():
+    sentences = [row[key] or "" for row in read_claims(BOOK) for key in ("measured", "cause")]
+    assert [text for text in sentences if re.search(r"\{[a-z_]{2,}\}", text)] == []
+
+
+def test_c5f_counts_the_stored_cells_that_are_near_the_printed_ones():
+    near = 0
+    for column, cells in AS_PUBLISHED.items():
+        for row, cell in cells.items():
+            final = np.load(stored_path("connectivity", cell))["accuracy"][:, -1]
+            near += abs(100 * final.mean() - PAPER[column][row]) <= 3
+    (values,) = (row["values"] for row in read_claims(BOOK) if row["id"] == "C5f")
+    assert (values["within"], values["cells"]) == (near, 21)
 
 
 @pytest.mark.parametrize(("origin", "title"), GROUPS.items())

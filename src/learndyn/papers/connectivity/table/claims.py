@@ -140,7 +140,6 @@ def c5e(*runs: Cell) -> Finding:
     origin="paper",
     criterion="At least {least} of its 21 cells are within {close} points of the printed accuracy.",
     guessed=_WHICH_CODE,
-    evidence="The cells that miss are: {misses}.",
     **ON_SUBSETS,
 )
 def c5f(*runs: Cell, least: int = 17, close: float = CLOSE) -> Finding:
@@ -152,7 +151,7 @@ def c5f(*runs: Cell, least: int = 17, close: float = CLOSE) -> Finding:
     ]
     within = len(cells) - len(misses)
     return Finding(
-        "{within} of the {cells} are",
+        "{within} of the {cells} are close enough. The others: {misses}",
         within >= least,
         within=within,
         cells=len(cells),
