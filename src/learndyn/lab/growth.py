@@ -18,11 +18,13 @@ def grown(experiment: Experiment[S, R], path: Path, jobs: int | None = None) -> 
 
     They stay out of the cache, so a run that asks to recompute them really does.
     """
+    if not path.exists():
+        return experiment.run(experiment.cpu, jobs=jobs)
+    file = read_result(path)
     points = experiment.points(experiment.cpu)
-    file = read_result(path) if path.exists() else None
-    stored = _valid_points(experiment, file) if file else []
+    stored = _valid_points(experiment, file)
     kept = {points.index(point): result for point, result in stored if point in points}
-    if not file or not kept:
+    if not kept:
         return experiment.run(experiment.cpu, jobs=jobs)
 
     announce(f"{experiment.name}: keeping {len(kept)} stored points of {len(points)}.")

@@ -19,6 +19,7 @@ from learndyn.papers.connectivity.table.experiments import (
     ROWS,
     TABLE,
     WITH_DROPOUT,
+    is_close,
 )
 from learndyn.papers.connectivity.table.published import AS_PUBLISHED
 
@@ -147,7 +148,7 @@ def c5f(*runs: Cell, least: int = 17, close: float = CLOSE) -> Finding:
     misses = [
         f"{ROWS[row]} on {COLUMNS[column]}"
         for (column, row), run in zip(cells, runs, strict=True)
-        if abs(run.result.average.mean() - PAPER[column][row]) > close
+        if not is_close(column, row, run.result, close)
     ]
     within = len(cells) - len(misses)
     return Finding(

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from learndyn.papers.connectivity.benchmark import live
-from learndyn.papers.connectivity.recipe import Recipe, entry, train_and_test
+from learndyn.papers.connectivity.recipe import Accuracies, Recipe, entry, train_and_test
 
 ROWS = {
     "naive": "Naive SGD",
@@ -35,6 +35,11 @@ BENCHMARKS = {
     "rotated": Recipe(benchmark="rotated", runs=5),
     "cifar": Recipe(dataset="cifar100", benchmark="split", width=20, runs=1),
 }
+
+
+def is_close(column: str, row: str, scores: Accuracies, points: float = CLOSE) -> bool:
+    """Whether a cell's mean accuracy is within so many points of the printed one."""
+    return bool(abs(scores.average.mean() - PAPER[column][row]) <= points)
 
 
 def _cell(rate: float, batch_size: int, dropout: float = 0.0, **options: Any) -> dict[str, Any]:

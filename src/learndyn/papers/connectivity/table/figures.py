@@ -24,7 +24,14 @@ from learndyn.continual import average_forgetting
 from learndyn.lab.experiment import Run
 from learndyn.papers.connectivity.drawing import METHOD_COLOURS, by_row, by_task
 from learndyn.papers.connectivity.recipe import Accuracies, Scores
-from learndyn.papers.connectivity.table.experiments import BENCHMARKS, CLOSE, COLUMNS, PAPER, ROWS
+from learndyn.papers.connectivity.table.experiments import (
+    BENCHMARKS,
+    CLOSE,
+    COLUMNS,
+    PAPER,
+    ROWS,
+    is_close,
+)
 from learndyn.papers.connectivity.table.tuning import Trials, TuningSettings
 
 Table = Mapping[str, Mapping[str, Scores]]  # By column, then by row.
@@ -76,7 +83,7 @@ def as_published(one_protocol: Table, published: Mapping[str, Mapping[str, Accur
 def cells_within(table: Mapping[str, Mapping[str, Accuracies]]) -> int:
     """Count the cells whose mean is within ``CLOSE`` points of the printed one."""
     return sum(
-        abs(scores.average.mean() - PAPER[column][row]) <= CLOSE
+        is_close(column, row, scores)
         for column, cells in table.items()
         for row, scores in cells.items()
     )
