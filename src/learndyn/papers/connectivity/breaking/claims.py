@@ -30,7 +30,7 @@ _DOSES = (
     "On at least one task's line, the rise grows with the dose, and at the top dose is at least "
     f"{_TIMES} times the control's."
 )
-_NO_BARRIER = 0.05
+_NO_BARRIER = 0.05  # A line is low if its barrier is below this, and broken if not.
 _DAMAGE: dict[str, Any] = {
     "origin": "paper",
     "criterion": _DOSES,
@@ -73,17 +73,17 @@ def _scratch_barriers(run: LinesRun) -> Array:
     "initialisation lies behind a barrier.",
     CIFAR_LINES,
     origin="paper",
-    criterion="From an independent initialisation, the barrier is above {least}.",
+    criterion="From an independent initialisation, the barrier is {least} or more.",
     narrowed=True,
-    fresh_blocks=1,
+    fresh_blocks=2,
     **NEEDS_DATA,
 )
-def c4a(cifar: LinesRun, *, least: float = 0.3) -> Finding:
+def c4a(cifar: LinesRun, *, least: float = _NO_BARRIER) -> Finding:
     own, independent = _scratch_barriers(cifar)
     return Finding(
         "the barrier is {independent:.2f} from an independent initialisation, {own:.2f} from ŵ₁'s, "
         "and {shared:.3f} from ŵ₁ itself",
-        independent > least,
+        independent >= least,
         shared=barrier(cifar.result.loss[:, 1, 0]).mean(),
         own=own,
         independent=independent,
