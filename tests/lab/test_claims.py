@@ -24,6 +24,13 @@ def test_the_verdict_follows_the_result(limit, verdict):
     assert (row["verdict"], row["measured"], row["seeds"]) == (verdict, "up to 4.5", 2)
 
 
+@pytest.mark.parametrize(("counts", "text"), [((2, 2), "2 seeds"), ((3, 1, 2), "1 to 3 seeds")])
+def test_runs_with_different_numbers_of_seeds_give_a_range(counts, text):
+    made = claim("T1", "Walks.", *[WALK] * len(counts), origin="ours")(lambda *runs: Finding(""))
+    runs = [Run(WALK, s := WALK.cpu.changed(runs=count), WALK.evaluate(s)) for count in counts]
+    assert made.assess(runs, "cpu").row("toy", "page")["sample"] == text
+
+
 def test_without_a_criterion_it_is_measured():
     row = row_of(lambda run: Finding("{x}", x=[1.5, np.nan]))
     assert row["verdict"] == "measured"

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from learndyn.base.numbers import fill, plain, typeset
 from learndyn.lab.experiment import Experiment, Run
-from learndyn.lab.settings import Profile
+from learndyn.lab.settings import Profile, Settings
 
 Origin = Literal["paper", "replies", "ours"]
 Range = tuple[float, float]
@@ -145,7 +145,6 @@ class Assessment:
             for name, value in run.settings.model_dump(mode="json").items()
             if getattr(run.settings, name) != getattr(run.experiment.preset(self.profile), name)
         }
-        samples = dict.fromkeys(text for run in self.runs if (text := run.settings.sample()))
         return {
             "id": self.claim.id,
             "chapter": chapter,
@@ -161,7 +160,7 @@ class Assessment:
             "profile": self.profile,
             "changed": changed,
             "seeds": min((n for run in self.runs if (n := len(run.settings.seeds()))), default=0),
-            "sample": " and ".join(samples) or "nothing is random",
+            "sample": _sample([run.settings for run in self.runs]),
             "scale": "paper" if all(run.at_paper_size for run in self.runs) else "reduced",
         }
 
@@ -205,6 +204,15 @@ def cite(template: str, values: Mapping[str, Any]) -> str:
         return typeset(values[name][int(index)] if index else values[name], spec or "")
 
     return re.sub(r"\{(\w+)(?:\[(-?\d+)\])?(?::([^{}]*))?\}", field, template)
+
+
+def _sample(settings: Sequence[Settings]) -> str:
+    """Say what several runs average over. Plain counts of seeds become one range."""
+    texts = {each.sample(): each for each in settings if each.sample()}
+    if len(texts) > 1 and all(text == Settings.sample(each) for text, each in texts.items()):
+        counts = [len(each.seeds()) for each in texts.values()]
+        return f"{min(counts):,} to {max(counts):,} seeds"
+    return " and ".join(texts) or "nothing is random"
 
 
 def _range_of(needs: Sequence[Experiment[Any, Any]], names: Sequence[str]) -> str:
