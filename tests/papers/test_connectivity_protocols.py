@@ -119,7 +119,7 @@ def test_a_lead_has_the_interval_of_a_paired_t_test():
 
 
 def test_draws_fill_the_authors_space_and_keep_off_the_tests_seeds():
-    recipes = [space.recipe(0, draw) for draw in space.DRAWS.cpu.draws]
+    recipes = [space.recipe(0, draw) for draw in space.DRAWS.gpu.draws]
     for name, (low, high) in space.RANGES.items():
         shares = [(recipe[name] - low) / (high - low) for recipe in recipes]
         assert 0 <= min(shares) < 0.1 and 0.9 < max(shares) <= 1
@@ -131,3 +131,19 @@ def test_draws_fill_the_authors_space_and_keep_off_the_tests_seeds():
     assert for_tuning(space.DRAWS.cpu).seed not in cell.seeds()
     drawn = space.DRAWS.evaluate(space.DRAWS.sentinel)
     assert drawn.values.ravel().tolist() == list(recipes[0].values())
+
+
+def test_the_climb_starts_from_the_best_draw_and_each_step_moves_one_setting_of_an_earlier_run():
+    stored = (
+        load_run(each, each.cpu, stored_path("connectivity", each))
+        for each in (space.DRAWS, space.CLIMB)
+    )
+    runs = space.tried(*stored)
+    draws = [runs[f"draw {draw}"] for draw in range(space.DRAW_COUNT)]
+    steps = [run for name, run in runs.items() if name.startswith("step")]
+    assert [values for values, _ in draws] == [space.recipe(0, i) for i in range(len(draws))]
+    assert steps[0][0] == max(draws, key=lambda run: run[1])[0]
+    assert len(steps) > 1
+    for i, (values, _) in enumerate(steps[1:], 1):
+        best, _ = max(steps[:i], key=lambda run: run[1])
+        assert sum(values[name] != best[name] for name in best) == 1

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from learndyn.base.numbers import typeset
-from learndyn.base.spread import deviation
 from learndyn.base.style import BLUE, GREY, legend_below, panels
 from learndyn.lab.experiment import Run
 from learndyn.papers.connectivity.drawing import METHOD_COLOURS, by_task
@@ -17,10 +16,9 @@ from learndyn.papers.connectivity.equal.leads import CONFIDENCE, lead
 from learndyn.papers.connectivity.protocol import Outcome, Protocol
 from learndyn.papers.connectivity.search import Search, SearchSettings, tunable
 from learndyn.papers.connectivity.table.experiments import COLUMNS
+from learndyn.papers.connectivity.tabulating import html_row, html_table, setting, with_spread
 
 Table = Mapping[str, Mapping[str, Run[Protocol, Outcome]]]  # By column, then by row.
-
-_SYMBOLS = {"learning_rate": "rate", "strength": "λ", "position": "ρ", "line_rate": "η"}
 
 
 def small_search(run: Run[SearchSettings, Search]) -> Figure:
@@ -98,21 +96,19 @@ def accuracies(table: Table) -> str:
 
     def cells(column: str, row: str) -> list[str]:
         scores = table[column][row].result
-        spread = f" ± {deviation(scores.average):.1f}" if len(scores.average) > 1 else ""
         ahead = lead(table[column]["mc-sgd"].result, scores)
         gap = typeset(ahead.mean, "+.1f")
         if np.isfinite(ahead.margin):
             gap += " ({} to {})".format(*(typeset(end, "+.1f") for end in ahead.interval))
-        texts = f"<b>{scores.average.mean():.1f}</b>{spread}", "" if row == "mc-sgd" else gap
-        return [text.replace(" ", "&nbsp;") for text in texts]
+        return [with_spread(scores.average), "" if row == "mc-sgd" else gap.replace(" ", "&nbsp;")]
 
-    titles = _row("", (COLUMNS[c] for c in table), 'th colspan="2"')
-    headings = _row("", ["accuracy", f"MC-SGD's lead ({CONFIDENCE:.0%})"] * len(table), "th")
+    titles = html_row("", (COLUMNS[c] for c in table), 'th colspan="2"')
+    headings = html_row("", ["accuracy", f"MC-SGD's lead ({CONFIDENCE:.0%})"] * len(table), "th")
     rows = (
-        _row(name, (text for column in table for text in cells(column, row)))
+        html_row(name, (text for column in table for text in cells(column, row)))
         for row, name in METHODS.items()
     )
-    return _table(titles + headings, rows)
+    return html_table(titles + headings, rows)
 
 
 def recipes(table: Table, tuned: Mapping[str, Iterable[str]]) -> str:
@@ -120,19 +116,10 @@ def recipes(table: Table, tuned: Mapping[str, Iterable[str]]) -> str:
 
     def cell(settings: Protocol, names: Iterable[str]) -> str:
         values = tunable(settings)
-        return ", ".join(f"{_SYMBOLS.get(name, name)}&nbsp;{values[name]:g}" for name in names)
+        return ", ".join(f"{setting(name)}&nbsp;{values[name]:g}" for name in names)
 
     rows = (
-        _row(name, (cell(cells[row].settings, tuned[row]) for cells in table.values()))
+        html_row(name, (cell(cells[row].settings, tuned[row]) for cells in table.values()))
         for row, name in METHODS.items()
     )
-    return _table(_row("", (COLUMNS[c] for c in table), "th"), rows)
-
-
-def _row(name: str, texts: Iterable[str], tag: str = "td") -> str:
-    cells = "".join(f"<{tag}>{text}</{tag.split()[0]}>" for text in texts)
-    return f"<tr><th>{name}</th>{cells}</tr>"
-
-
-def _table(head: str, rows: Iterable[str]) -> str:
-    return f'<table class="dataframe"><thead>{head}</thead><tbody>{"".join(rows)}</tbody></table>'
+    return html_table(html_row("", (COLUMNS[c] for c in table), "th"), rows)

@@ -1,7 +1,7 @@
 """Table 1, fifty tasks, and one shared head."""
 
 from learndyn.lab.chapter import Notebook
-from learndyn.papers.connectivity.table import claims, experiments, published, tuning
+from learndyn.papers.connectivity.table import claims, experiments, published, space, tuning
 
 NOTEBOOK = Notebook(
     name="table",
@@ -12,6 +12,8 @@ NOTEBOOK = Notebook(
         *(each for column in published.PUBLISHED.values() for each in column.values()),
         *experiments.WITH_DROPOUT.values(),
         experiments.RELEASED_MCSGD,
+        space.DRAWS,
+        space.CLIMB,
         tuning.TUNING,
         tuning.FURTHER_TUNING,
         *experiments.FIFTY.values(),
@@ -27,6 +29,7 @@ NOTEBOOK = Notebook(
         claims.c5g,
         claims.c5h,
         claims.c5i,
+        claims.c5j,
         claims.c9b,
         claims.c11b,
     ),

@@ -9,6 +9,7 @@ from learndyn.lab.claims import Claim, Finding, claim
 from learndyn.lab.experiment import Run
 from learndyn.papers.connectivity.benchmark import NEEDS_DATA, ON_SUBSETS
 from learndyn.papers.connectivity.recipe import Recipe, Scores
+from learndyn.papers.connectivity.search import Search, SearchSettings
 from learndyn.papers.connectivity.table.experiments import (
     CLASS_INCREMENTAL,
     CLOSE,
@@ -22,6 +23,7 @@ from learndyn.papers.connectivity.table.experiments import (
     is_close,
 )
 from learndyn.papers.connectivity.table.published import AS_PUBLISHED
+from learndyn.papers.connectivity.table.space import CLIMB, DRAWS, Drawn, DrawSettings
 
 Cell = Run[Recipe, Scores]
 
@@ -116,6 +118,28 @@ def c5d(released: Cell, earlier: Cell, tuned: Cell) -> Finding:
         released=released.result.average.mean(),
         earlier=earlier.result.average.mean(),
         tuned=tuned.result.average.mean(),
+    )
+
+
+@claim(
+    "C5j",
+    "How MC-SGD fares on held-out CIFAR-100 images with recipes from its authors' search space.",
+    DRAWS,
+    CLIMB,
+    origin="ours",
+)
+def c5j(draws: Run[DrawSettings, Drawn], climb: Run[SearchSettings, Search]) -> Finding:
+    drawn = draws.result.accuracy[:, 0]
+    climbed = climb.result.accuracy[0]
+    return Finding(
+        "the random draws ({draws}) score from {worst:.1f} to {best:.1f}; the climb's steps "
+        "({steps}) take {start:.1f} to {climbed:.1f}",
+        draws=len(drawn),
+        worst=drawn.min(),
+        best=drawn.max(),
+        steps=np.isfinite(climbed).sum() - 1,
+        start=climbed[0],
+        climbed=np.nanmax(climbed),
     )
 
 

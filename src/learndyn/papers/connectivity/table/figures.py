@@ -24,6 +24,7 @@ from learndyn.continual import average_forgetting
 from learndyn.lab.experiment import Run
 from learndyn.papers.connectivity.drawing import METHOD_COLOURS, by_row, by_task
 from learndyn.papers.connectivity.recipe import Accuracies, Scores
+from learndyn.papers.connectivity.search import Values
 from learndyn.papers.connectivity.table.experiments import (
     BENCHMARKS,
     CLOSE,
@@ -33,6 +34,7 @@ from learndyn.papers.connectivity.table.experiments import (
     is_close,
 )
 from learndyn.papers.connectivity.table.tuning import Trials, TuningSettings
+from learndyn.papers.connectivity.tabulating import html_row, html_table, setting, with_spread
 
 Table = Mapping[str, Mapping[str, Scores]]  # By column, then by row.
 
@@ -162,29 +164,36 @@ def as_html(table: Mapping[str, Mapping[str, Accuracies]], datasets: Mapping[str
     has_forgetting = all(isinstance(s, Scores) for cells in table.values() for s in cells.values())
     headings = ["ours", "paper", "forgot" if has_forgetting else "seeds"]
 
-    def cell(column: str, row: str) -> str:
+    def cells(column: str, row: str) -> list[object]:
         scores = table[column][row]
-        spread = f" ± {deviation(scores.average):.1f}" if len(scores.average) > 1 else ""
-        ours = f"<b>{scores.average.mean():.1f}</b>{spread}".replace(" ", "&nbsp;")
-        texts = [ours, PAPER[column][row]]
         if not has_forgetting:
-            texts.append(len(scores.average))
+            last = str(len(scores.average))
         elif row == "multitask":
-            texts.append("")
+            last = ""
         else:
-            texts.append(typeset(np.mean([average_forgetting(a) for a in scores.accuracy]), ".2f"))
-        return "".join(f"<td>{text}</td>" for text in texts)
+            last = typeset(np.mean([average_forgetting(a) for a in scores.accuracy]), ".2f")
+        return [with_spread(scores.average), PAPER[column][row], last]
 
     def title(column: str) -> str:
         is_real = datasets[column] == BENCHMARKS[column].dataset
         note = "" if is_real else f"<br><small>“{escape(datasets[column])}” stands in</small>"
-        return f'<th colspan="{len(headings)}">{COLUMNS[column]}{note}</th>'
+        return COLUMNS[column] + note
 
-    names = "".join(f"<th>{heading}</th>" for heading in headings) * len(table)
-    rows = "".join(
-        f"<tr><th>{name}</th>{''.join(cell(column, row) for column in table)}</tr>"
+    titles = html_row("", map(title, table), f'th colspan="{len(headings)}"')
+    rows = (
+        html_row(name, (text for column in table for text in cells(column, row)))
         for row, name in ROWS.items()
     )
-    titles = "".join(map(title, table))
-    head = f"<thead><tr><th></th>{titles}</tr><tr><th></th>{names}</tr></thead>"
-    return f'<table class="dataframe">{head}<tbody>{rows}</tbody></table>'
+    return html_table(titles + html_row("", headings * len(table), "th"), rows)
+
+
+def recipes(runs: Mapping[str, tuple[Values, float]]) -> str:
+    """Return a table of recipes and their held-out accuracies, with the best in bold."""
+    best = max(runs, key=lambda name: runs[name][1])
+
+    def row(name: str, values: Values, accuracy: float) -> str:
+        score = f"<b>{accuracy:.1f}</b>" if name == best else f"{accuracy:.1f}"
+        return html_row(name.replace(" ", "&nbsp;"), [score, *(f"{v:g}" for v in values.values())])
+
+    head = html_row("", ["accuracy", *map(setting, runs[best][0])], "th")
+    return html_table(head, (row(name, *run) for name, run in runs.items()))

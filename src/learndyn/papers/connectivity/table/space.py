@@ -4,13 +4,13 @@ Their code holds a hand-set recipe beside a search that is commented out, and th
 is not recorded. So we draw recipes from that space, and climb from the best, on held-out images.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from learndyn.base.checks import Array
-from learndyn.lab.experiment import Experiment
+from learndyn.lab.experiment import Experiment, Run
 from learndyn.lab.results import Result
 from learndyn.papers.connectivity.protocol import Outcome, Protocol, cell, under_protocol
 from learndyn.papers.connectivity.search import (
@@ -20,6 +20,7 @@ from learndyn.papers.connectivity.search import (
     Values,
     for_tuning,
     score_held_out,
+    tunable,
     tuning,
     with_values,
 )
@@ -38,6 +39,9 @@ _LADDERS = {
     "decay": (0.4, 0.55, 0.7, 0.8, 0.9, 1.0),
     "learning_rate": (0.005, 0.01, 0.02, 0.05, 0.1, 0.2),
 }
+DRAW_COUNT = 7
+BEST_DRAW = 4  # A test holds this to the stored draws.
+CLIMB_RUNS = 16
 _BASE = under_protocol(RELEASED_MCSGD.cpu, runs=5).with_options(floor=5e-4)
 
 
@@ -45,7 +49,7 @@ class DrawSettings(Protocol):
     """Each of ``draws`` numbers one recipe from the space."""
 
     held_out: PositiveInt = HELD_OUT
-    draws: tuple[NonNegativeInt, ...] = tuple(range(64))
+    draws: tuple[NonNegativeInt, ...] = tuple(range(DRAW_COUNT))
 
 
 @dataclass(frozen=True)
@@ -70,9 +74,29 @@ def try_draw(settings: DrawSettings, draw: int) -> Drawn:
     return Drawn(np.array(list(values.values())), score.accuracy)
 
 
+def tried(
+    draws: Run[DrawSettings, Drawn], climb: Run[SearchSettings, Search]
+) -> dict[str, tuple[Values, float]]:
+    """Name each run of the first seed, with its recipe and score. The climb's start is step 0."""
+    drawn = zip(draws.settings.draws, draws.result.values, draws.result.accuracy, strict=True)
+    runs = {
+        f"draw {draw}": (dict(zip(RANGES | CHOICES, values[0], strict=True)), scores[0])
+        for draw, values, scores in drawn
+    }
+    start = {name: tunable(climb.settings)[name] for name in RANGES | CHOICES}
+    for step in np.flatnonzero(~np.isnan(climb.result.accuracy[0])):
+        moved = dict(zip(climb.settings.ladders, climb.result.values[0, step], strict=True))
+        runs[f"step {step}"] = start | moved, climb.result.accuracy[0, step]
+    return runs
+
+
 def climb_from(values: Values) -> Experiment[SearchSettings, Search]:
     """Make the search that goes on from a draw, within the same space."""
-    return tuning("space_climb", with_values(_BASE, values), _LADDERS, budget=16)
+    full = tuning("space_climb", with_values(_BASE, values), _LADDERS, CLIMB_RUNS)
+    quick, sentinel = (
+        each.with_options(sample=20) for each in full.cpu.changed(budget=2).shrunk(2)
+    )
+    return replace(full, quick=quick, sentinel=sentinel)
 
 
 def at(values: Values) -> Experiment[Protocol, Outcome]:
@@ -87,8 +111,9 @@ DRAWS = Experiment(
     compute=try_draw,
     quick=_QUICK,
     cpu=_DRAWS,
-    gpu=_DRAWS,
+    gpu=_DRAWS.changed(draws=range(64)),
     sweep={"draw": "draws"},
     seconds=Protocol.seconds,
     sentinel=_TINY,
 )
+CLIMB = climb_from(recipe(0, BEST_DRAW))
