@@ -40,8 +40,10 @@ _LADDERS = {
     "learning_rate": (0.005, 0.01, 0.02, 0.05, 0.1, 0.2),
 }
 DRAW_COUNT = 7
-BEST_DRAW = 4  # A test holds this to the stored draws.
-CLIMB_RUNS = 16
+# The two best draws tie. Each is run again, and the climb goes on from the better of the two means.
+BEST_DRAW = 2
+RUNNER_UP = 4
+CLIMB_RUNS = 12
 _BASE = under_protocol(RELEASED_MCSGD.cpu, runs=5).with_options(floor=5e-4)
 
 
@@ -90,11 +92,13 @@ def tried(
     return runs
 
 
-def climb_from(values: Values) -> Experiment[SearchSettings, Search]:
+def climb_from(
+    values: Values, name: str = "space_climb", runs: int = CLIMB_RUNS
+) -> Experiment[SearchSettings, Search]:
     """Make the search that goes on from a draw, within the same space."""
-    full = tuning("space_climb", with_values(_BASE, values), _LADDERS, CLIMB_RUNS)
+    full = tuning(name, with_values(_BASE, values), _LADDERS, runs)
     quick, sentinel = (
-        each.with_options(sample=20) for each in full.cpu.changed(budget=2).shrunk(2)
+        each.with_options(sample=20) for each in full.cpu.changed(budget=min(runs, 2)).shrunk(2)
     )
     return replace(full, quick=quick, sentinel=sentinel)
 
@@ -117,3 +121,4 @@ DRAWS = Experiment(
     sentinel=_TINY,
 )
 CLIMB = climb_from(recipe(0, BEST_DRAW))
+REPEAT = climb_from(recipe(0, RUNNER_UP), "space_repeat", 1)
