@@ -136,13 +136,15 @@ def test_draws_fill_the_authors_space_and_keep_off_the_tests_seeds():
 def test_the_climb_starts_from_the_best_draw_and_each_step_moves_one_setting_of_an_earlier_run():
     stored = (
         load_run(each, each.cpu, stored_path("connectivity", each))
-        for each in (space.DRAWS, space.CLIMB)
+        for each in (space.DRAWS, space.REPEAT, space.CLIMB)
     )
     runs = space.tried(*stored)
     draws = [runs[f"draw {draw}"] for draw in range(space.DRAW_COUNT)]
-    steps = [run for name, run in runs.items() if name.startswith("step")]
     assert [values for values, _ in draws] == [space.recipe(0, i) for i in range(len(draws))]
-    assert steps[0][0] == max(draws, key=lambda run: run[1])[0]
+    again = {i: runs[f"{i} again"] for i in np.argsort([score for _, score in draws])[-2:]}
+    assert all(values == draws[i][0] for i, (values, _) in again.items())
+    assert max(again, key=lambda i: again[i][1] + draws[i][1]) == space.BEST_DRAW
+    steps = [again[space.BEST_DRAW], *(run for name, run in runs.items() if "step" in name)]
     assert len(steps) > 1
     for i, (values, _) in enumerate(steps[1:], 1):
         best, _ = max(steps[:i], key=lambda run: run[1])

@@ -13,6 +13,7 @@ NOTEBOOK = Notebook(
         *experiments.WITH_DROPOUT.values(),
         experiments.RELEASED_MCSGD,
         space.DRAWS,
+        space.REPEAT,
         space.CLIMB,
         tuning.TUNING,
         tuning.FURTHER_TUNING,

@@ -23,7 +23,7 @@ from learndyn.papers.connectivity.table.experiments import (
     is_close,
 )
 from learndyn.papers.connectivity.table.published import AS_PUBLISHED
-from learndyn.papers.connectivity.table.space import CLIMB, DRAWS, Drawn, DrawSettings
+from learndyn.papers.connectivity.table.space import CLIMB, DRAWS, REPEAT, Drawn, DrawSettings
 
 Cell = Run[Recipe, Scores]
 
@@ -125,20 +125,26 @@ def c5d(released: Cell, earlier: Cell, tuned: Cell) -> Finding:
     "C5j",
     "How MC-SGD fares on held-out CIFAR-100 images with recipes from its authors' search space.",
     DRAWS,
+    REPEAT,
     CLIMB,
     origin="ours",
 )
-def c5j(draws: Run[DrawSettings, Drawn], climb: Run[SearchSettings, Search]) -> Finding:
+def c5j(
+    draws: Run[DrawSettings, Drawn],
+    repeat: Run[SearchSettings, Search],
+    climb: Run[SearchSettings, Search],
+) -> Finding:
     drawn = draws.result.accuracy[:, 0]
     climbed = climb.result.accuracy[0]
     return Finding(
-        "the random draws ({draws}) score from {worst:.1f} to {best:.1f}; the climb's steps "
-        "({steps}) take {start:.1f} to {climbed:.1f}",
+        "the random draws ({draws}) score from {worst:.1f} to {best:.1f}; run again, the two "
+        "best score {start:.1f} and {other:.1f}; the climb's steps ({steps}) reach {climbed:.1f}",
         draws=len(drawn),
         worst=drawn.min(),
         best=drawn.max(),
         steps=np.isfinite(climbed).sum() - 1,
         start=climbed[0],
+        other=repeat.result.accuracy[0, 0],
         climbed=np.nanmax(climbed),
     )
 

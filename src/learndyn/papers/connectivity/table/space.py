@@ -77,19 +77,28 @@ def try_draw(settings: DrawSettings, draw: int) -> Drawn:
 
 
 def tried(
-    draws: Run[DrawSettings, Drawn], climb: Run[SearchSettings, Search]
+    draws: Run[DrawSettings, Drawn],
+    repeat: Run[SearchSettings, Search],
+    climb: Run[SearchSettings, Search],
 ) -> dict[str, tuple[Values, float]]:
-    """Name each run of the first seed, with its recipe and score. The climb's start is step 0."""
+    """Name each run of the first seed, with its recipe and score."""
     drawn = zip(draws.settings.draws, draws.result.values, draws.result.accuracy, strict=True)
     runs = {
         f"draw {draw}": (dict(zip(RANGES | CHOICES, values[0], strict=True)), scores[0])
         for draw, values, scores in drawn
     }
-    start = {name: tunable(climb.settings)[name] for name in RANGES | CHOICES}
-    for step in np.flatnonzero(~np.isnan(climb.result.accuracy[0])):
-        moved = dict(zip(climb.settings.ladders, climb.result.values[0, step], strict=True))
-        runs[f"step {step}"] = start | moved, climb.result.accuracy[0, step]
-    return runs
+    start, *steps = _steps(climb)
+    runs |= {f"{RUNNER_UP} again": _steps(repeat)[0], f"{BEST_DRAW} again": start}
+    return runs | {f"step {number}": step for number, step in enumerate(steps, 1)}
+
+
+def _steps(run: Run[SearchSettings, Search]) -> list[tuple[Values, float]]:
+    start = {name: tunable(run.settings)[name] for name in RANGES | CHOICES}
+    return [
+        (start | dict(zip(run.settings.ladders, values, strict=True)), score)
+        for values, score in zip(run.result.values[0], run.result.accuracy[0], strict=True)
+        if not np.isnan(score)
+    ]
 
 
 def climb_from(
