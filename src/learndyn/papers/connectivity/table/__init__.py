@@ -15,6 +15,7 @@ NOTEBOOK = Notebook(
         space.DRAWS,
         space.REPEAT,
         space.CLIMB,
+        space.BEST,
         tuning.TUNING,
         tuning.FURTHER_TUNING,
         *experiments.FIFTY.values(),

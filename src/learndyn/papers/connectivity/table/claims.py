@@ -22,7 +22,7 @@ from learndyn.papers.connectivity.table.experiments import (
     WITH_DROPOUT,
     is_close,
 )
-from learndyn.papers.connectivity.table.published import AS_PUBLISHED
+from learndyn.papers.connectivity.table.published import AS_PUBLISHED, PUBLISHED
 from learndyn.papers.connectivity.table.space import CLIMB, DRAWS, REPEAT, Drawn, DrawSettings
 
 Cell = Run[Recipe, Scores]
@@ -107,7 +107,7 @@ c5i = _printed("C5i", "cifar", guessed=_WHICH_CODE)
     "C5d",
     "How MC-SGD fares on Split CIFAR-100 with each recipe in the paper's released code.",
     RELEASED_MCSGD,
-    AS_PUBLISHED["cifar"]["mc-sgd"],
+    PUBLISHED["cifar"]["mc-sgd"],
     TABLE["cifar"]["mc-sgd"],
     origin="ours",
 )

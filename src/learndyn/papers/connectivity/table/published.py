@@ -2,8 +2,9 @@
 
 The protocols are read from the authors' code, and none was changed to come nearer to a printed
 number. Naive and Stable SGD follow the PyTorch code of their Stable SGD paper. EWC, A-GEM, replay
-and the multitask reference follow the TensorFlow code beside it. MC-SGD follows its own. That has
-two recipes for CIFAR-100, and we take the earlier, since the last ends far below naive SGD.
+and the multitask reference follow the TensorFlow code beside it. MC-SGD follows its own. For
+CIFAR-100 that has a search but not its outcome, so the cell takes the best recipe of our search of
+the same space, whatever its test score.
 """
 
 from typing import Any
@@ -11,10 +12,11 @@ from typing import Any
 from learndyn.lab.experiment import Experiment
 from learndyn.papers.connectivity.protocol import Protocol, cell, under_protocol
 from learndyn.papers.connectivity.table.experiments import CIFAR_EARLIER, TABLE
+from learndyn.papers.connectivity.table.space import BEST
 
 SEEDS = 5
 # On CIFAR-100 the book has fewer for these rows, and the ``gpu`` size has all five.
-_FEWER_SEEDS = {"ewc": 3, "agem": 1, "replay": 1, "stable": 3, "mc-sgd": 3, "multitask": 3}
+_FEWER_SEEDS = {"agem": 3, "replay": 1, "mc-sgd": 3}
 TENSORFLOW_ROWS = ("ewc", "agem", "replay")
 
 _STABLE_CODE: dict[str, Any] = {"code": "stable-sgd", "runs": SEEDS}
@@ -59,7 +61,7 @@ def _cifar() -> dict[str, Protocol]:
         "replay": found["replay"].with_options(capacity=80, replay_batch_size=80),
         "stable": under_protocol(recipes["stable"], **_STABLE_CODE),
         "multitask": found["ewc"].changed(method="pooled", options={}, examples=40_000),
-        "mc-sgd": under_protocol(CIFAR_EARLIER),
+        "mc-sgd": under_protocol(CIFAR_EARLIER),  # Hand-set, and not the table's cell.
     }
     return {row: each.changed(runs=_FEWER_SEEDS.get(row, SEEDS)) for row, each in found.items()}
 
@@ -82,3 +84,4 @@ AS_PUBLISHED = {
     column: {row: PUBLISHED[column].get(row, each) for row, each in TABLE[column].items()}
     for column in TABLE
 }
+AS_PUBLISHED["cifar"]["mc-sgd"] = BEST

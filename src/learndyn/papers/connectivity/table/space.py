@@ -131,3 +131,6 @@ DRAWS = Experiment(
 )
 CLIMB = climb_from(recipe(0, BEST_DRAW))
 REPEAT = climb_from(recipe(0, RUNNER_UP), "space_repeat", 1)
+# The best of all those runs. A test holds it to the stored search.
+CHOSEN = recipe(0, BEST_DRAW) | {"line_rate": 3e-4}
+BEST = at(CHOSEN)
