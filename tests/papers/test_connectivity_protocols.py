@@ -16,7 +16,7 @@ from learndyn.papers.connectivity.equal.searches import SEARCHES
 from learndyn.papers.connectivity.recipe import Accuracies
 from learndyn.papers.connectivity.search import climb, for_tuning, tunable
 from learndyn.papers.connectivity.table import space
-from learndyn.papers.connectivity.table.published import PROTOCOLS
+from learndyn.papers.connectivity.table.published import AS_PUBLISHED, PROTOCOLS
 from learndyn.papers.connectivity.variants import DecayingReplay, Pooled, Unshuffled
 
 
@@ -133,12 +133,17 @@ def test_draws_fill_the_authors_space_and_keep_off_the_tests_seeds():
     assert drawn.values.ravel().tolist() == list(recipes[0].values())
 
 
-def test_the_climb_starts_from_the_best_draw_and_each_step_moves_one_setting_of_an_earlier_run():
+@pytest.fixture(scope="module")
+def searched():
     stored = (
         load_run(each, each.cpu, stored_path("connectivity", each))
         for each in (space.DRAWS, space.REPEAT, space.CLIMB)
     )
-    runs = space.tried(*stored)
+    return space.tried(*stored)
+
+
+def test_the_climb_starts_from_the_best_draw_and_each_step_moves_one_setting(searched):
+    runs = searched
     draws = [runs[f"draw {draw}"] for draw in range(space.DRAW_COUNT)]
     assert [values for values, _ in draws] == [space.recipe(0, i) for i in range(len(draws))]
     again = {i: runs[f"{i} again"] for i in np.argsort([score for _, score in draws])[-2:]}
@@ -149,3 +154,10 @@ def test_the_climb_starts_from_the_best_draw_and_each_step_moves_one_setting_of_
     for i, (values, _) in enumerate(steps[1:], 1):
         best, _ = max(steps[:i], key=lambda run: run[1])
         assert sum(values[name] != best[name] for name in best) == 1
+
+
+def test_mcsgds_cell_as_published_has_the_best_recipe_of_the_stored_search(searched):
+    best, _ = max(searched.values(), key=lambda run: run[1])
+    cell = AS_PUBLISHED["cifar"]["mc-sgd"].cpu
+    assert {name: tunable(cell)[name] for name in best} == best
+    assert cell.held_out == 0
