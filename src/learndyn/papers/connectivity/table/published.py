@@ -16,7 +16,7 @@ from learndyn.papers.connectivity.table.space import BEST
 
 SEEDS = 5
 # On CIFAR-100 the book has fewer for these rows, and the ``gpu`` size has all five.
-_FEWER_SEEDS = {"agem": 3, "replay": 1, "mc-sgd": 3}
+_FEWER_SEEDS = {"agem": 3, "replay": 3, "mc-sgd": 3}
 TENSORFLOW_ROWS = ("ewc", "agem", "replay")
 
 _STABLE_CODE: dict[str, Any] = {"code": "stable-sgd", "runs": SEEDS}
