@@ -36,7 +36,7 @@ runs = None  # Seeds
 # %% tags=["remove-cell"]
 from learndyn.pages.notebook import Lab
 from learndyn.papers.connectivity import CHAPTER
-from learndyn.papers.connectivity.table import experiments, figures, published, tuning
+from learndyn.papers.connectivity.table import experiments, figures, published, space, tuning
 
 lab = Lab(CHAPTER, "table", globals())
 
@@ -147,10 +147,8 @@ lab.judge("C5a", "C5b", "C5c")
 # | Multitask | TensorFlow | The same, and it trains on only 50,000 examples of all the tasks together. | The same tasks, pooled, with all the outputs competing in training. |
 #
 # We read these from the code, and ran each row under its own protocol. We changed nothing to bring a cell
-# nearer to its printed number. MC-SGD keeps its own code's protocol, and on CIFAR-100 has the
-# [earlier of that code's two recipes](#mc-sgd-on-cifar-100). That is the one choice that a test score decided: the other
-# ends far below naive SGD, and both miss. The paper has five seeds in every cell. On CIFAR-100 we mostly
-# have three, and one for A-GEM and replay, whose seeds take 30 and 50 minutes each.
+# nearer to its printed number. MC-SGD keeps its own code's protocol, and on CIFAR-100 has the best recipe of
+# [a search on held-out images](#mc-sgd-on-cifar-100). Every cell has five seeds, as in the paper.
 
 # %% tags=["remove-input"]
 runs_as_published = {
@@ -162,6 +160,7 @@ lab.record("within_one", figures.cells_within(table), "d")
 for name, scores in {"one": table["cifar"], "own": own["cifar"]}.items():
     lab.record(f"stable_{name}", scores["stable"].average.mean(), ".1f")
     lab.record(f"replay_{name}", scores["replay"].average.mean(), ".1f")
+lab.record("best_recipe", own["cifar"]["mc-sgd"].average.mean(), ".1f")
 lab.record("fresh", own["cifar"]["mc-sgd"].fresh.mean(), ".0f")
 lab.record("fresh_stable", own["cifar"]["stable"].fresh.mean(), ".0f")
 HTML(figures.as_html(own, {c: rows["naive"].settings.dataset for c, rows in cells.items()}))
@@ -214,10 +213,26 @@ lab.judge("C5e")
 lab.judge("C5d")
 
 # %% [markdown]
-# The last ends far below naive SGD. The earlier one hardly forgets, but it learns too little: just after
-# its own turn, a task scores <span data-record="fresh">42</span> on average, against <span data-record="fresh_stable">64</span> under Stable SGD.
-# Both recipes are set by hand, beside a search
-# whose outcome the code does not record. We have not run that search, so our gap is no evidence against the printed number.
+# The last ends far below naive SGD, and the earlier one about eleven points below the printed 63.3. Both are set by
+# hand, beside a search whose outcome the code does not record. It does record the space of that search, so we searched it too.
+#
+# We drew seven recipes from the space at random, and scored each on 5,000 training images that we held out. The two best
+# tied, so we ran both again, on other processors and in bfloat16. From the better one we climbed: change one setting by one step, and keep the
+# change if it helps.
+
+# %% tags=["remove-input"]
+HTML(figures.recipes(space.tried(*map(lab.run, (space.DRAWS, space.REPEAT, space.CLIMB)))))
+
+# %% tags=["remove-input"]
+lab.judge("C5j")
+
+# %% [markdown]
+# The climb reaches <span data-record="C5j.climbed">52.6</span>. That recipe is the table's cell as published. Trained on all the data, with five new seeds, it
+# scores <span data-record="best_recipe">51.6</span> on the test images, which is no better than the earlier hand-set recipe. It hardly forgets, but it
+# learns too little: just after its own turn, a task scores <span data-record="fresh">39</span> on average, against <span data-record="fresh_stable">64</span> under Stable SGD.
+#
+# So the gap stays. Twenty runs, all on one seed, see little of a space of seven settings, and the climb moved only four of them.
+# They show that the printed number is not easy to reach in this space, and not that it cannot be reached.
 #
 # Under the common protocol, the table uses a recipe of ours. Its chain is naive SGD's, with a rate
 # that starts twice as high and decays by 0.9 for each task. We chose its $\rho$, and then its search
