@@ -15,8 +15,6 @@ from learndyn.papers.connectivity.table.experiments import CIFAR_EARLIER, TABLE
 from learndyn.papers.connectivity.table.space import BEST
 
 SEEDS = 5
-# On CIFAR-100 the book has fewer for these rows, and the ``gpu`` size has all five.
-_FEWER_SEEDS = {"agem": 3, "replay": 3, "mc-sgd": 3}
 TENSORFLOW_ROWS = ("ewc", "agem", "replay")
 
 _STABLE_CODE: dict[str, Any] = {"code": "stable-sgd", "runs": SEEDS}
@@ -55,15 +53,14 @@ def _cifar() -> dict[str, Protocol]:
         row: under_protocol(recipes[row], **_TENSORFLOW | _ON_CIFAR) for row in TENSORFLOW_ROWS
     }
     # The script names a replay batch of 10 but does not pass it on, so all 80 are replayed.
-    found |= {
+    return found | {
         "naive": under_protocol(recipes["naive"], **_STABLE_CODE),
         "agem": found["agem"].with_options(memory=4, replay_batch_size=80),
         "replay": found["replay"].with_options(capacity=80, replay_batch_size=80),
         "stable": under_protocol(recipes["stable"], **_STABLE_CODE),
         "multitask": found["ewc"].changed(method="pooled", options={}, examples=40_000),
-        "mc-sgd": under_protocol(CIFAR_EARLIER),  # Hand-set, and not the table's cell.
+        "mc-sgd": under_protocol(CIFAR_EARLIER, runs=3),  # Hand-set, and not the table's cell.
     }
-    return {row: each.changed(runs=_FEWER_SEEDS.get(row, SEEDS)) for row, each in found.items()}
 
 
 PROTOCOLS = {"permuted": _mnist("permuted"), "rotated": _mnist("rotated"), "cifar": _cifar()}
