@@ -159,7 +159,6 @@ own = {c: {row: run.result for row, run in rows.items()} for c, rows in runs_as_
 lab.record("within_one", figures.cells_within(table), "d")
 for name, scores in {"one": table["cifar"], "own": own["cifar"]}.items():
     lab.record(f"stable_{name}", scores["stable"].average.mean(), ".1f")
-    lab.record(f"replay_{name}", scores["replay"].average.mean(), ".1f")
 lab.record("best_recipe", own["cifar"]["mc-sgd"].average.mean(), ".1f")
 lab.record("fresh", own["cifar"]["mc-sgd"].fresh.mean(), ".0f")
 lab.record("fresh_stable", own["cifar"]["stable"].fresh.mean(), ".0f")
@@ -178,12 +177,12 @@ lab.show(
 lab.judge("C5f", "C5g", "C5h", "C5i")
 
 # %% [markdown]
-# Under their own protocols, <span data-record="C5f.within">13</span> of the 21 cells are within 3 points of the paper. Four of those are at the
+# Under their own protocols, <span data-record="C5f.within">11</span> of the 21 cells are within 3 points of the paper. Three of those are at the
 # very edge, so other seeds would change the count. Under the common protocol it is <span data-record="within_one">8</span>. So the protocols
 # are enough to explain several of the printed numbers, though we cannot show that they are what the authors ran.
 #
-# On CIFAR-100, Stable SGD rises from <span data-record="stable_one">51.2</span> to <span data-record="stable_own">57.5</span> on the network that its recipe was made for. Replay falls from
-# <span data-record="replay_one">55.1</span> to <span data-record="replay_own">49.2</span>, in one seed of each. The printed cells of this column probably come from three networks and two sets of
+# On CIFAR-100, Stable SGD rises from <span data-record="stable_one">51.2</span> to <span data-record="stable_own">57.4</span> on the network that its recipe was made for.
+# The printed cells of this column probably come from three networks and two sets of
 # tasks, so their order need not be that of the methods.
 #
 # On MNIST, A-GEM and replay come within 3 points on both benchmarks. Dropout in training is not the part that lowers
@@ -198,9 +197,9 @@ lab.judge("C5e")
 # - **EWC on MNIST** is below the paper, and lower under its code's protocol than under ours. The printed number may come from other settings.
 # - **Multitask on MNIST** is far below. The printed number lies between this pooled run and our joint one, so it probably
 #   comes from neither.
-# - **Naive SGD** is below on Permuted MNIST and above on CIFAR-100. In both, its seeds differ widely. On
-#   CIFAR-100, the common protocol comes nearer.
-# - **A-GEM on CIFAR-100** is above, in one seed, and the common protocol comes nearer.
+# - **Naive SGD on Permuted MNIST** is below, and its seeds differ widely.
+# - **Naive SGD, A-GEM, replay and multitask on CIFAR-100** are four to six points above. For the first two, our one seed under the common
+#   protocol comes nearer. The printed multitask number again lies between our two runs.
 # - **MC-SGD on CIFAR-100** is far below, with every recipe that we ran.
 #
 # ### MC-SGD on CIFAR-100
