@@ -7,7 +7,7 @@ NOTEBOOK = Notebook(
     name="equal",
     experiments=(
         experiments.SMALL_SEARCH,
-        *(each for column in experiments.CHOSEN for each in searches.SEARCHES[column].values()),
+        *(searches.SEARCHES[c][row] for c, rows in experiments.CHOSEN.items() for row in rows),
         *(each for column in experiments.TUNED_RUNS.values() for each in column.values()),
     ),
     claims=claims.CLAIMS,

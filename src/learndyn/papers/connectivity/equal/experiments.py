@@ -7,7 +7,7 @@ from learndyn.papers.connectivity.benchmark import live
 from learndyn.papers.connectivity.equal.searches import STARTS
 from learndyn.papers.connectivity.protocol import cell
 from learndyn.papers.connectivity.search import SearchSettings, Values, search, with_values
-from learndyn.papers.connectivity.table.experiments import COLUMNS, ROWS
+from learndyn.papers.connectivity.table.experiments import ROWS
 
 METHODS = {
     row: (ROWS | {"averaging": "Averaging"})[row]
@@ -36,6 +36,10 @@ CHOSEN: dict[str, dict[str, Values]] = {
         "mc-sgd": {"decay": 0.9, "dropout": 0.1},
         "multitask": {"dropout": 0.0},
     },
+    "cifar": {
+        "averaging": {"position": 0.15},
+        "mc-sgd": {"position": 0.15},
+    },
     "fifty": {
         "stable": {"decay": 0.9, "learning_rate": 0.01},
         "mc-sgd": {"position": 0.1, "decay": 0.8},
@@ -52,7 +56,8 @@ TUNED_RUNS = {
     column: {row: tuned(column, row, values) for row, values in rows.items()}
     for column, rows in CHOSEN.items()
 }
-EQUAL = {column: rows for column, rows in TUNED_RUNS.items() if column in COLUMNS}
+EQUAL = {column: rows for column, rows in TUNED_RUNS.items() if rows.keys() == METHODS.keys()}
+CIFAR = TUNED_RUNS["cifar"]
 FIFTY = TUNED_RUNS["fifty"]
 
 SMALL_SEARCH = live(

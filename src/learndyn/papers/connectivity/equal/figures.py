@@ -91,6 +91,10 @@ def fifty(
     return figure
 
 
+def _methods(table: Table) -> dict[str, str]:
+    return {row: name for row, name in METHODS.items() if all(row in c for c in table.values())}
+
+
 def accuracies(table: Table) -> str:
     """Return the table of accuracies, with MC-SGD's lead over each method."""
 
@@ -106,7 +110,7 @@ def accuracies(table: Table) -> str:
     headings = html_row("", ["accuracy", f"MC-SGD's lead ({CONFIDENCE:.0%})"] * len(table), "th")
     rows = (
         html_row(name, (text for column in table for text in cells(column, row)))
-        for row, name in METHODS.items()
+        for row, name in _methods(table).items()
     )
     return html_table(titles + headings, rows)
 
@@ -120,6 +124,6 @@ def recipes(table: Table, tuned: Mapping[str, Iterable[str]]) -> str:
 
     rows = (
         html_row(name, (cell(cells[row].settings, tuned[row]) for cells in table.values()))
-        for row, name in METHODS.items()
+        for row, name in _methods(table).items()
     )
     return html_table(html_row("", (COLUMNS[c] for c in table), "th"), rows)
