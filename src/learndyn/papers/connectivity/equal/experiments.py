@@ -37,6 +37,7 @@ CHOSEN: dict[str, dict[str, Values]] = {
         "multitask": {"dropout": 0.0},
     },
     "cifar": {
+        "replay": {"decay": 0.9, "learning_rate": 0.1},
         "averaging": {"position": 0.15},
         "mc-sgd": {"position": 0.15},
     },
