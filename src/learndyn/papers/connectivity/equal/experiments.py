@@ -38,6 +38,7 @@ CHOSEN: dict[str, dict[str, Values]] = {
     },
     "cifar": {
         "replay": {"decay": 0.9, "learning_rate": 0.1},
+        "stable": {"dropout": 0.0},
         "averaging": {"position": 0.15},
         "mc-sgd": {"position": 0.15},
     },
