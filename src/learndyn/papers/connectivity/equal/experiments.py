@@ -37,6 +37,7 @@ CHOSEN: dict[str, dict[str, Values]] = {
         "multitask": {"dropout": 0.0},
     },
     "cifar": {
+        "naive": {"learning_rate": 0.003},
         "replay": {"decay": 0.9, "learning_rate": 0.1},
         "stable": {"dropout": 0.0},
         "averaging": {"position": 0.15},
