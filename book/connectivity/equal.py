@@ -45,8 +45,8 @@ lab = Lab(CHAPTER, "equal", globals())
 # %% [markdown]
 # ## The terms
 #
-# Every method learns twenty tasks, for one pass each, with two hidden layers of 256 units. Dropout is off in every
-# test. A method that keeps examples has 200 of them at the end. We add one method, *averaging*. It is MC-SGD with
+# Every method learns twenty tasks, for one pass each, and dropout is off in every test. We begin with MNIST, where the network has two hidden
+# layers of 256 units, and a method that keeps examples has 200 of them at the end. We add one method, *averaging*. It is MC-SGD with
 # its search switched off: a [moving average](mcsgd.ipynb#what-does-the-work) of plain solutions, which keeps no examples.
 #
 # | Method | What it may tune |
@@ -187,6 +187,35 @@ lab.slider(
 )
 
 # %% [markdown]
+# ## Split CIFAR-100
+#
+# The same search serves for the reduced ResNet18, with a head for each task and a memory of 100 examples. It holds out 5,000 of the 50,000
+# training images. MC-SGD starts from the [earlier of its two released recipes](table.ipynb#mc-sgd-on-cifar-100). We have tuned five
+# of the eight methods here: EWC, A-GEM and the multitask reference are missing.
+
+# %% tags=["remove-input"]
+cifar = {"cifar": {row: lab.run(each) for row, each in experiments.CIFAR.items()}}
+cifar_searches = {row: lab.run(searches.SEARCHES["cifar"][row]) for row in experiments.CIFAR}
+lab.show(
+    "cifar_tuned",
+    figures.search_and_tasks(cifar_searches, cifar["cifar"]),
+    *cifar_searches.values(),
+    *cifar["cifar"].values(),
+    caption="Split CIFAR-100, tuned alike. Panel (b) is the best recipe of each search, on five new "
+    "seeds. Bands are one standard deviation.",
+    alt="ALT",
+)
+HTML(figures.recipes(cifar, searches.TUNED))
+
+# %% tags=["remove-input"]
+HTML(figures.accuracies(cifar))
+
+# %% tags=["remove-input"]
+lab.judge("C13c")
+
+# %% [markdown]
+# PROSE
+#
 # ## Fifty tasks
 #
 # The paper also says that MC-SGD stays ahead of Stable SGD over fifty permutations, with 512 units a layer. We found no
@@ -197,7 +226,7 @@ long_searches = {row: lab.run(each) for row, each in searches.SEARCHES["fifty"].
 long_runs = {row: lab.run(each) for row, each in experiments.FIFTY.items()}
 lab.show(
     "fifty_tuned",
-    figures.fifty(long_searches, long_runs),
+    figures.search_and_tasks(long_searches, long_runs),
     *long_searches.values(),
     *long_runs.values(),
     caption="Fifty tasks, tuned alike. Panel (b) is the best recipe of each search, on five new seeds. "
@@ -214,11 +243,11 @@ lab.judge("C9")
 #
 # ## What this does not show
 #
-# - Twelve runs find a better recipe, not the best one. Each is one seed, and a search that moves one setting at a time can miss a gain that needs two to move together. MC-SGD has the most settings to spend its runs on, and replay's best rate is the top of its ladder.
+# - Twelve runs find a better recipe, not the best one. Each is one seed, and a search that moves one setting at a time can miss a gain that needs two to move together. MC-SGD has the most settings to spend its runs on, and on MNIST replay's best rate is the top of its ladder.
 # - The intervals cover the seeds of the final runs. They do not cover the luck of the search.
 # - Batch size, momentum and the number of examples replayed in a step stay at each recipe's values.
-# - The methods do not cost the same. Replay trains on 64 remembered examples beside every 32 new ones, and A-GEM takes a second gradient in every step. MC-SGD uses its memory only between tasks.
-# - These are small networks on MNIST. We have not tuned the methods on Split CIFAR-100, and claim nothing about it. Over fifty tasks we tuned only the two methods that the claim names.
+# - The methods do not cost the same. Replay trains on 64 remembered examples beside every 32 new ones (on CIFAR-100, 10 beside 10), and A-GEM takes a second gradient in every step. MC-SGD uses its memory only between tasks.
+# - These are small networks. On Split CIFAR-100, a method that we have not tuned may beat all five. Over fifty tasks we tuned only the two methods that the claim names.
 #
 # ## Exercises
 #

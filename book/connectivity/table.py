@@ -230,7 +230,8 @@ lab.judge("C5j")
 # scores <span data-record="best_recipe">51.6</span> on the test images, which is no better than the earlier hand-set recipe. It hardly forgets, but it
 # learns too little: just after its own turn, a task scores <span data-record="fresh">39</span> on average, against <span data-record="fresh_stable">64</span> under Stable SGD.
 #
-# So the gap stays. Twenty runs, all on one seed, see little of a space of seven settings, and the climb moved only four of them.
+# A [second search](equal.ipynb#split-cifar-100), from the earlier recipe, ends no higher on the test images. So the gap stays. The twenty runs
+# here, all on one seed, see little of a space of seven settings, and the climb moved only four of them.
 # They show that the printed number is not easy to reach in this space, and not that it cannot be reached.
 #
 # Under the common protocol, the table uses a recipe of ours. Its chain is naive SGD's, with a rate

@@ -77,10 +77,10 @@ def profiles(table: Table, row: str) -> Figure:
     return figure
 
 
-def fifty(
+def search_and_tasks(
     searched: Mapping[str, Run[SearchSettings, Search]], runs: Mapping[str, Run[Protocol, Outcome]]
 ) -> Figure:
-    """Both searches over fifty tasks, and each task's accuracy at the end with the best recipes."""
+    """One benchmark's searches, and each task's accuracy at the end with the best recipes."""
     figure, (left, right) = panels("The searches", "Each task, at the end")
     _best_so_far(left, searched)
     for row, run in runs.items():
