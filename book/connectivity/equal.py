@@ -203,18 +203,28 @@ lab.show(
     *cifar["cifar"].values(),
     caption="Split CIFAR-100, tuned alike. Panel (b) is the best recipe of each search, on five new "
     "seeds. Bands are one standard deviation.",
-    alt="ALT",
+    alt="Replay's search ends highest, then MC-SGD's, Stable SGD's, averaging's and naive SGD's. At "
+    "the end, replay and Stable SGD do far better than MC-SGD and averaging on the last two tasks.",
 )
 HTML(figures.recipes(cifar, searches.TUNED))
 
 # %% tags=["remove-input"]
+for row in ("replay", "stable", "mc-sgd"):
+    lab.record(f"cifar_{row.replace('-', '')}", cifar["cifar"][row].result.average.mean(), ".1f")
+lab.record("cifar_held_out", max(cifar_searches["mc-sgd"].result.accuracy[0]), ".1f")
 HTML(figures.accuracies(cifar))
 
 # %% tags=["remove-input"]
 lab.judge("C13c")
 
 # %% [markdown]
-# PROSE
+# We find no lead for MC-SGD here. It scores <span data-record="cifar_mcsgd">51.5</span>, against <span data-record="cifar_replay">58.0</span> for replay and <span data-record="cifar_stable">53.4</span> for Stable SGD.
+# But its seeds lie up to eleven points apart, so both intervals include zero, and five seeds do not settle the order. That
+# also goes for its lead of <span data-record="C13c.lead">+4.9</span> points over averaging. The spread shows why the table needs new seeds: the same recipe scored
+# <span data-record="cifar_held_out">56.0</span> in the search that chose it.
+#
+# Panel (b) shows where the methods part. MC-SGD keeps the first tasks better than averaging and Stable SGD do. Like averaging, it is
+# slow to take up the last ones. Replay keeps the first tasks about as well, and learns the last ones too.
 #
 # ## Fifty tasks
 #
