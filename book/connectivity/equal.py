@@ -218,7 +218,7 @@ HTML(figures.accuracies(cifar))
 lab.judge("C13c")
 
 # %% [markdown]
-# We find no lead for MC-SGD here. It scores <span data-record="cifar_mcsgd">51.5</span>, against <span data-record="cifar_replay">58.0</span> for replay and <span data-record="cifar_stable">53.4</span> for Stable SGD.
+# MC-SGD is well ahead of naive SGD, but not of the best baselines. It scores <span data-record="cifar_mcsgd">51.5</span>, against <span data-record="cifar_replay">58.0</span> for replay and <span data-record="cifar_stable">53.4</span> for Stable SGD.
 # But its seeds lie up to eleven points apart, so both intervals include zero, and five seeds do not settle the order. That
 # also goes for its lead of <span data-record="C13c.lead">+4.9</span> points over averaging. The spread shows why the table needs new seeds: the same recipe scored
 # <span data-record="cifar_held_out">56.0</span> in the search that chose it.
