@@ -59,6 +59,7 @@ TUNED_RUNS = {
     column: {row: tuned(column, row, values) for row, values in rows.items()}
     for column, rows in CHOSEN.items()
 }
+# The benchmarks on which every method is tuned. Only there can one be said to lead them all.
 EQUAL = {column: rows for column, rows in TUNED_RUNS.items() if rows.keys() == METHODS.keys()}
 CIFAR = TUNED_RUNS["cifar"]
 FIFTY = TUNED_RUNS["fifty"]
