@@ -51,6 +51,7 @@ def blocks(pattern):
         ("-----", {}, False, "inconclusive", "size"),
         ("-----", {"origin": "replies"}, False, "inconclusive", "size"),
         ("-----", {"guessed": "the rate"}, True, "inconclusive", "protocol"),
+        ("-----", {"guessed": "the rate"}, False, "inconclusive", "size"),
         ("-----", {"origin": "ours"}, False, "does not hold", "real difference"),
     ],
 )

@@ -38,6 +38,10 @@ def conclude(claim: Claim, trials: Sequence[Trial], *, at_paper_size: bool) -> C
         return Conclusion(Verdict.INCONCLUSIVE, "noise", evidence, "More seeds in each block.")
     if claim.origin == "ours":
         return Conclusion(Verdict.DOES_NOT_HOLD, "real difference")
+    if claim.guessed and not at_paper_size:
+        evidence = f"The test is smaller than the source's, and we had to choose {claim.guessed}."
+        settle = "A run at the source's size, with the authors' own protocol."
+        return Conclusion(Verdict.INCONCLUSIVE, "size", evidence, settle)
     if claim.guessed:
         evidence = f"We had to choose {claim.guessed}."
         return Conclusion(Verdict.INCONCLUSIVE, "protocol", evidence, "The authors' own protocol.")

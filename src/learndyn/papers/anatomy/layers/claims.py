@@ -30,6 +30,8 @@ _STATISTICS_MATTER = "They recover {share}, but far more with BatchNorm's statis
 _UNTESTED = (
     "They recover {share} here. Our network is narrow too, and we have not tested which matters."
 )
+_OUR_RATES = ON_SUBSETS | {"guessed": "the learning rates"}
+_OUR_SHIFT = ON_SUBSETS | {"guessed": "the classes of the shift, and the learning rates"}
 _DETAILS: dict[str, dict[str, Any]] = {
     "A2b": {"narrowed": True, "fresh_blocks": 1},
     "A4b": {"evidence": _SIZE_MATTERS},
@@ -103,7 +105,7 @@ def _findings(letter: str, name: str, source: Experiment[TaskPair, Dissection]) 
             source,
             origin="paper",
             criterion=criterion,
-            **ON_SUBSETS | _DETAILS.get(number + letter, {}),
+            **_OUR_RATES | _DETAILS.get(number + letter, {}),
         )(judge)
         for number, (statement, criterion, judge) in _FINDINGS.items()
     ]
@@ -140,7 +142,7 @@ a3 = claim(
     experiments.FREEZING,
     origin="paper",
     criterion=_FREEZE,
-    **ON_SUBSETS,
+    **_OUR_RATES,
 )(_freezes)
 
 
@@ -165,7 +167,7 @@ a5a = claim(
     experiments.SHIFTED,
     origin="paper",
     criterion=_FORGETS,
-    **ON_SUBSETS,
+    **_OUR_SHIFT,
 )(_forgets)
 
 a5d = claim(
@@ -174,7 +176,7 @@ a5d = claim(
     experiments.SHIFTED,
     origin="paper",
     criterion=_DEEP,
-    **ON_SUBSETS,
+    **_OUR_SHIFT,
 )(_deep)
 
 a5b = claim(
@@ -183,7 +185,7 @@ a5b = claim(
     experiments.SHIFTED_FREEZING,
     origin="paper",
     criterion=_FREEZE,
-    **ON_SUBSETS,
+    **_OUR_SHIFT,
 )(_freezes)
 
 a5c = claim(
@@ -192,9 +194,8 @@ a5c = claim(
     experiments.SHIFTED,
     origin="paper",
     criterion=_RESET,
-    guessed="the classes of the shift",
     evidence=_UNTESTED,
-    **ON_SUBSETS,
+    **_OUR_SHIFT,
 )(_resets)
 
 
@@ -204,6 +205,7 @@ a5c = claim(
     *experiments.SPLITS,
     origin="paper",
     criterion="Two random splits each meet the criteria of A1, A2 and A4.",
+    guessed="the splits, and the learning rates",
     **WITH_A_FRESH_BLOCK,
 )
 def a25(*runs: DissectionRun) -> Finding:

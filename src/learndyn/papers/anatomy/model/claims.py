@@ -146,6 +146,7 @@ def a15(
     rotation.ROTATION,
     origin="paper",
     criterion="The largest change of an old logit falls with every step in the angle.",
+    guessed="the form of the rotation",
     **ON_SUBSETS,
 )
 def a16(run: RotationRun) -> Finding:

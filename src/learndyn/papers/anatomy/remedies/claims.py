@@ -17,6 +17,9 @@ _FRACTION = 0.25
 _STRENGTH = 30
 _RHO = f"ρ = {_FRACTION}"
 _LAMBDA = f"λ = {_STRENGTH}"
+_OUR_DOSE = "the remedy's strength"
+_OUR_SUBSPACES = "how many directions make a subspace"
+_BOTH = f"{_OUR_DOSE}, and {_OUR_SUBSPACES}"
 
 
 def _without_and_with(run: RemedyRun) -> tuple[Protection, Protection]:
@@ -54,7 +57,7 @@ def _remedy(
         f"At {dose}, the first task gains at least {{points}} points, and stage 5's CKA gains at "
         "least {alignment}."
     )
-    written = {"criterion": criterion} | ON_SUBSETS | details
+    written = {"criterion": criterion, "guessed": _OUR_DOSE} | ON_SUBSETS | details
     return claim(name, statement, source, origin="paper", **written)(_stabilises)
 
 
@@ -83,6 +86,7 @@ a7b = _remedy(
     experiments.CONSOLIDATION,
     origin="paper",
     criterion="The first task's subspaces at θ₁ and θ₂ have a similarity of at most {most}.",
+    guessed=_OUR_SUBSPACES,
     **WITH_A_FRESH_BLOCK,
 )
 def a8(run: RemedyRun, *, most: float = 0.7) -> Finding:
@@ -101,6 +105,7 @@ def a8(run: RemedyRun, *, most: float = 0.7) -> Finding:
     experiments.CONSOLIDATION,
     origin="paper",
     criterion=f"At {_LAMBDA}, the similarity is higher than without EWC.",
+    guessed=_BOTH,
     **WITH_A_FRESH_BLOCK,
 )
 def a8b(run: RemedyRun) -> Finding:
@@ -116,6 +121,7 @@ def a8b(run: RemedyRun) -> Finding:
     origin="paper",
     criterion=f"EWC, at {_LAMBDA}, raises the similarity of task 2's subspace to task 1's old one "
     "by at least {least}.",
+    guessed=_BOTH,
     narrowed=True,
     **WITH_A_FRESH_BLOCK,
 )
@@ -136,6 +142,7 @@ def a9(run: RemedyRun, *, least: float = 0.1) -> Finding:
     origin="paper",
     criterion=f"Replay, at {_RHO}, lowers the similarity of the two tasks' subspaces at θ₂ by at "
     "least {least}.",
+    guessed=_BOTH,
     evidence="Our last layer is narrow, which leaves less room to keep two tasks apart.",
     **ON_SUBSETS,
 )

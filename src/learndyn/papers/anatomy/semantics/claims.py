@@ -21,6 +21,7 @@ from learndyn.papers.anatomy.sizes import ON_SUBSETS
 SemanticRun = Run[SemanticSettings, Interference]
 
 _TWO_AND_OTHER = ("two", "other")
+_OUR_TRAINING = "the length and the rates of training"
 _OWN_GROUP = "After new animals the old animals drop more than the old objects, and conversely."
 
 
@@ -47,6 +48,7 @@ def _excess(run: SemanticRun, statistics: int = STORED) -> Array:
     SEMANTICS,
     origin="paper",
     criterion="The drop after animals is the larger.",
+    guessed=_OUR_TRAINING,
     **ON_SUBSETS,
 )
 def a10(run: SemanticRun) -> Finding:
@@ -81,6 +83,7 @@ def _own_group(run: SemanticRun, statistics: int) -> Finding:
     SEMANTICS,
     origin="paper",
     criterion=_OWN_GROUP,
+    guessed=_OUR_TRAINING,
     **ON_SUBSETS,
 )
 def a11a(run: SemanticRun) -> Finding:
@@ -136,6 +139,7 @@ def a12(*runs: SemanticRun) -> Finding:
     *VARIANTS.values(),
     origin="paper",
     criterion=f"The signs of A11a recur {_ELSEWHERE}",
+    guessed="the further classes",
     evidence="Our VGG has half the paper's channels, and sees 16-pixel images.",
     **ON_SUBSETS,
 )
@@ -149,6 +153,7 @@ def a12b(*runs: SemanticRun) -> Finding:
     SEMANTICS,
     origin="paper",
     criterion="The features' overlap with the new animals falls by at least {least}.",
+    guessed="the classes that are pooled, and the measure of overlap",
     **ON_SUBSETS,
 )
 def a13(run: SemanticRun, *, least: float = 0.15) -> Finding:
@@ -167,6 +172,7 @@ def a13(run: SemanticRun, *, least: float = 0.15) -> Finding:
     SEMANTICS,
     origin="paper",
     criterion="The drop after the new animals falls.",
+    guessed="the classes that are pooled",
     **ON_SUBSETS,
 )
 def a13b(run: SemanticRun) -> Finding:

@@ -23,6 +23,9 @@ from learndyn.papers.anatomy.survival.experiments import (
 
 RetrainRun = Run[RetrainSettings, Retraining]
 
+_OUR_RETRAINING = "the length and the rate of the retraining"
+_OUR_PROBE = "the probe's pooling and its ridge"
+
 
 @claim(
     "A18",
@@ -31,6 +34,7 @@ RetrainRun = Run[RetrainSettings, Retraining]
     origin="paper",
     criterion="Over the widths, the drop as a share of the accuracy before it has a range of at "
     "most {most} percentage points.",
+    guessed="the widths, and the learning rates",
     **ON_SUBSETS,
 )
 def a18(run: Run[WidthSettings, Outcome], *, most: float = 10) -> Finding:
@@ -51,6 +55,7 @@ def a18(run: Run[WidthSettings, Outcome], *, most: float = 10) -> Finding:
     origin="paper",
     criterion="With {first} such epochs the first task gains, and the second loses at most {cost} "
     "points.",
+    guessed="the learning rates",
     **ON_SUBSETS,
 )
 def a19(run: Run[HeadfirstSettings, Outcome], *, first: int = 5, cost: float = 2) -> Finding:
@@ -100,6 +105,7 @@ def _retrained(run: RetrainRun, frozen: int) -> Array:
     experiments.RETRAINING,
     origin="paper",
     criterion="On θ₂'s bottom {frozen} stages, it comes within {most} points of θ₁'s accuracy.",
+    guessed=_OUR_RETRAINING,
     narrowed=True,
     **WITH_A_FRESH_BLOCK,
 )
@@ -140,6 +146,7 @@ def a21b(run: RetrainRun, *, frozen: int = 3, most: float = 3) -> Finding:
     experiments.RETRAINING,
     origin="paper",
     criterion="Retrained θ₂ beats θ₁, and beats θ₁ after the same retraining.",
+    guessed=_OUR_RETRAINING,
     evidence="Our second task has a fifth as many images as the first, and retraining is short.",
     **WITH_A_FRESH_BLOCK,
 )
@@ -162,6 +169,7 @@ def a22(run: RetrainRun) -> Finding:
     experiments.PROBES,
     origin="paper",
     criterion="The probe's accuracy drops by at most {share:.0%} of the network's drop.",
+    guessed=_OUR_PROBE,
     **ON_SUBSETS,
 )
 def a23(run: Run[TaskPair, Probing], *, share: float = 1 / 3) -> Finding:
@@ -185,6 +193,7 @@ def a23(run: Run[TaskPair, Probing], *, share: float = 1 / 3) -> Finding:
     origin="paper",
     criterion="Its accuracy drops by at most {most} points.",
     paper_value="about 1 point lost, where the network loses up to 40",
+    guessed=_OUR_PROBE,
     evidence="It loses {probe} points, and our narrow stages give it few features to read.",
     **ON_SUBSETS,
 )
@@ -200,6 +209,7 @@ def a23b(run: Run[TaskPair, Probing], *, most: float = 2) -> Finding:
     experiments.PROBES,
     origin="paper",
     criterion="Stage 5's share of the probe's squared weights falls by at least {least}.",
+    guessed=_OUR_PROBE,
     **ON_SUBSETS,
 )
 def a24(run: Run[TaskPair, Probing], *, least: float = 0.1) -> Finding:

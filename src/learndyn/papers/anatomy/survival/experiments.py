@@ -165,13 +165,15 @@ def at_width(settings: WidthSettings, network: str, width: float) -> Outcome:
     return Outcome(*np.array([*scores, distance(before, after)]))
 
 
-PROBES = stored("probes", probe, TaskPair(), lambda s: s.second_seconds() / 2, gpu=IN_THE_VGG)
+_ALL_KEPT = IN_THE_VGG | {"kept_examples": 5000}
+
+PROBES = stored("probes", probe, TaskPair(), lambda s: s.second_seconds() / 2, gpu=_ALL_KEPT)
 RETRAINING = stored(
     "retraining",
     retrain_top,
     RetrainSettings(),
     lambda s: s.seconds(len(s.old), s.kept_examples, (len(s.frozen) + 2) * (s.retrain_epochs + 1)),
-    gpu=IN_THE_VGG | {"kept_examples": 5000},
+    gpu=_ALL_KEPT,
     small={"frozen": (3, 5)},
 )
 SPECIFIC = stored(
