@@ -110,7 +110,7 @@ lab.show(
 # %% tags=["remove-input"]
 searched = {
     column: {row: lab.run(experiment) for row, experiment in searches.SEARCHES[column].items()}
-    for column in experiments.EQUAL
+    for column in experiments.MNIST
 }
 lab.show(
     "searches",
@@ -132,7 +132,7 @@ lab.show(
 # %% tags=["remove-input"]
 from IPython.display import HTML
 
-table = {c: {row: lab.run(e) for row, e in rows.items()} for c, rows in experiments.EQUAL.items()}
+table = {c: {row: lab.run(e) for row, e in rows.items()} for c, rows in experiments.MNIST.items()}
 HTML(figures.recipes(table, searches.TUNED))
 
 # %% [markdown]
@@ -190,37 +190,38 @@ lab.slider(
 # ## Split CIFAR-100
 #
 # The same search serves for the reduced ResNet18, with a head for each task and a memory of 100 examples. It holds out 5,000 of the 50,000
-# training images. MC-SGD starts from the [earlier of its two released recipes](table.ipynb#mc-sgd-on-cifar-100). We have tuned five
-# of the eight methods here: EWC, A-GEM and the multitask reference are missing.
+# training images. MC-SGD starts from the [earlier of its two released recipes](table.ipynb#mc-sgd-on-cifar-100).
 
 # %% tags=["remove-input"]
 cifar = {"cifar": {row: lab.run(each) for row, each in experiments.CIFAR.items()}}
 cifar_searches = {row: lab.run(searches.SEARCHES["cifar"][row]) for row in experiments.CIFAR}
+four = {row: cifar["cifar"][row] for row in ("replay", "stable", "averaging", "mc-sgd")}
 lab.show(
     "cifar_tuned",
-    figures.search_and_tasks(cifar_searches, cifar["cifar"]),
+    figures.search_and_tasks(cifar_searches, four),
     *cifar_searches.values(),
-    *cifar["cifar"].values(),
-    caption="Split CIFAR-100, tuned alike. Panel (b) is the best recipe of each search, on five new "
-    "seeds. Bands are one standard deviation.",
-    alt="Replay's search ends highest, then MC-SGD's, Stable SGD's, averaging's and naive SGD's. At "
+    *four.values(),
+    caption="Split CIFAR-100, tuned alike. Panel (b) is the best recipe of four of the searches, on "
+    "five new seeds. Bands are one standard deviation.",
+    alt="Below the multitask reference, replay's search ends highest, then A-GEM's and MC-SGD's. At "
     "the end, replay and Stable SGD do far better than MC-SGD and averaging on the last two tasks.",
 )
 HTML(figures.recipes(cifar, searches.TUNED))
 
 # %% tags=["remove-input"]
-for row in ("replay", "stable", "mc-sgd"):
+for row in ("replay", "agem", "stable", "mc-sgd"):
     lab.record(f"cifar_{row.replace('-', '')}", cifar["cifar"][row].result.average.mean(), ".1f")
 lab.record("cifar_held_out", max(cifar_searches["mc-sgd"].result.accuracy[0]), ".1f")
 HTML(figures.accuracies(cifar))
 
 # %% tags=["remove-input"]
-lab.judge("C13c")
+lab.judge("C12c", "C13c")
 
 # %% [markdown]
-# MC-SGD is well ahead of naive SGD, but not of the best baselines. It scores <span data-record="cifar_mcsgd">51.5</span>, against <span data-record="cifar_replay">58.0</span> for replay and <span data-record="cifar_stable">53.4</span> for Stable SGD.
-# But its seeds lie up to eleven points apart, so both intervals include zero, and five seeds do not settle the order. That
-# also goes for its lead of <span data-record="C13c.lead">+4.9</span> points over averaging. The spread shows why the table needs new seeds: the same recipe scored
+# MC-SGD is well ahead of naive SGD, but it does not lead. It scores <span data-record="cifar_mcsgd">51.5</span>, against <span data-record="cifar_replay">58.0</span> for replay,
+# <span data-record="cifar_agem">56.0</span> for A-GEM and <span data-record="cifar_stable">53.4</span> for Stable SGD. That does not show it to be the worse method: its seeds lie up to eleven points apart, so all three
+# intervals include zero. So does that of its lead of <span data-record="C13c.lead">+4.9</span> points over averaging.
+# The spread shows why the table needs new seeds: the same recipe scored
 # <span data-record="cifar_held_out">56.0</span> in the search that chose it.
 #
 # Panel (b) shows where the methods part. MC-SGD keeps the first tasks better than averaging and Stable SGD do. Like averaging, it is
@@ -253,11 +254,11 @@ lab.judge("C9")
 #
 # ## What this does not show
 #
-# - Twelve runs find a better recipe, not the best one. Each is one seed, and a search that moves one setting at a time can miss a gain that needs two to move together. MC-SGD has the most settings to spend its runs on, and on MNIST replay's best rate is the top of its ladder.
+# - Twelve runs find a better recipe, not the best one. Each is one seed, and a search that moves one setting at a time can miss a gain that needs two to move together. MC-SGD has the most settings to spend its runs on, and the best rate is the top of its ladder for replay on MNIST, and for A-GEM on CIFAR-100.
 # - The intervals cover the seeds of the final runs. They do not cover the luck of the search.
 # - Batch size, momentum and the number of examples replayed in a step stay at each recipe's values.
 # - The methods do not cost the same. Replay trains on 64 remembered examples beside every 32 new ones (on CIFAR-100, 10 beside 10), and A-GEM takes a second gradient in every step. MC-SGD uses its memory only between tasks.
-# - These are small networks. On Split CIFAR-100, a method that we have not tuned may beat all five. Over fifty tasks we tuned only the two methods that the claim names.
+# - These are small networks. Over fifty tasks we tuned only the two methods that the claim names.
 #
 # ## Exercises
 #

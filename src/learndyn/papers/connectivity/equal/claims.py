@@ -3,7 +3,7 @@
 from learndyn.lab.claims import Claim, Finding, claim, require
 from learndyn.lab.experiment import Run
 from learndyn.papers.connectivity.benchmark import ON_SUBSETS
-from learndyn.papers.connectivity.equal.experiments import EQUAL, FIFTY, METHODS, TUNED_RUNS
+from learndyn.papers.connectivity.equal.experiments import EQUAL, FIFTY, METHODS
 from learndyn.papers.connectivity.equal.leads import CONFIDENCE, lead
 from learndyn.papers.connectivity.protocol import Outcome, Protocol
 from learndyn.papers.connectivity.table.experiments import COLUMNS
@@ -65,7 +65,7 @@ def _more_than_averaging(identifier: str, column: str) -> Claim:
     return claim(
         identifier,
         f"{COLUMNS[column]}: MC-SGD does better than a moving average of the weights, tuned alike.",
-        *(TUNED_RUNS[column][row] for row in ("mc-sgd", "averaging")),
+        *(EQUAL[column][row] for row in ("mc-sgd", "averaging")),
         origin="ours",
         criterion=f"The {CONFIDENCE:.0%} interval of its lead is above 0.",
         evidence="Its lead is {lead} points.",
@@ -102,6 +102,6 @@ def c9(mcsgd: Cell, stable: Cell) -> Finding:
 _LETTERS = dict(zip(COLUMNS, "abc", strict=True))
 CLAIMS = (
     c9,
-    *(_first(f"C12{_LETTERS[column]}", column) for column in EQUAL),
+    *(_first(f"C12{letter}", column) for column, letter in _LETTERS.items()),
     *(_more_than_averaging(f"C13{letter}", column) for column, letter in _LETTERS.items()),
 )

@@ -7,7 +7,7 @@ from learndyn.papers.connectivity.benchmark import live
 from learndyn.papers.connectivity.equal.searches import STARTS
 from learndyn.papers.connectivity.protocol import cell
 from learndyn.papers.connectivity.search import SearchSettings, Values, search, with_values
-from learndyn.papers.connectivity.table.experiments import ROWS
+from learndyn.papers.connectivity.table.experiments import COLUMNS, ROWS
 
 METHODS = {
     row: (ROWS | {"averaging": "Averaging"})[row]
@@ -38,10 +38,13 @@ CHOSEN: dict[str, dict[str, Values]] = {
     },
     "cifar": {
         "naive": {"learning_rate": 0.003},
+        "ewc": {"decay": 0.8, "dropout": 0.1},
+        "agem": {"decay": 0.9, "learning_rate": 0.3},
         "replay": {"decay": 0.9, "learning_rate": 0.1},
         "stable": {"dropout": 0.0},
         "averaging": {"position": 0.15},
         "mc-sgd": {"position": 0.15},
+        "multitask": {"learning_rate": 0.003},
     },
     "fifty": {
         "stable": {"decay": 0.9, "learning_rate": 0.01},
@@ -59,8 +62,8 @@ TUNED_RUNS = {
     column: {row: tuned(column, row, values) for row, values in rows.items()}
     for column, rows in CHOSEN.items()
 }
-# The benchmarks on which every method is tuned. Only there can one be said to lead them all.
-EQUAL = {column: rows for column, rows in TUNED_RUNS.items() if rows.keys() == METHODS.keys()}
+EQUAL = {column: TUNED_RUNS[column] for column in COLUMNS}
+MNIST = {column: EQUAL[column] for column in ("permuted", "rotated")}
 CIFAR = TUNED_RUNS["cifar"]
 FIFTY = TUNED_RUNS["fifty"]
 

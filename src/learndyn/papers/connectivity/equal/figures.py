@@ -81,18 +81,14 @@ def search_and_tasks(
     searched: Mapping[str, Run[SearchSettings, Search]], runs: Mapping[str, Run[Protocol, Outcome]]
 ) -> Figure:
     """One benchmark's searches, and each task's accuracy at the end with the best recipes."""
-    figure, (left, right) = panels("The searches", "Each task, at the end")
+    figure, (left, right) = panels("The searches", "Each task, at the end", height=3.8)
     _best_so_far(left, searched)
     for row, run in runs.items():
         by_task(right, run.result.accuracy[:, -1], color=METHOD_COLOURS[row])
     left.set_ylabel("best held-out accuracy (%)")
     right.set_ylabel("test accuracy (%)")
-    legend_below(figure, left)
+    legend_below(figure, left, columns=4)
     return figure
-
-
-def _methods(table: Table) -> dict[str, str]:
-    return {row: name for row, name in METHODS.items() if all(row in c for c in table.values())}
 
 
 def accuracies(table: Table) -> str:
@@ -110,7 +106,7 @@ def accuracies(table: Table) -> str:
     headings = html_row("", ["accuracy", f"MC-SGD's lead ({CONFIDENCE:.0%})"] * len(table), "th")
     rows = (
         html_row(name, (text for column in table for text in cells(column, row)))
-        for row, name in _methods(table).items()
+        for row, name in METHODS.items()
     )
     return html_table(titles + headings, rows)
 
@@ -124,6 +120,6 @@ def recipes(table: Table, tuned: Mapping[str, Iterable[str]]) -> str:
 
     rows = (
         html_row(name, (cell(cells[row].settings, tuned[row]) for cells in table.values()))
-        for row, name in _methods(table).items()
+        for row, name in METHODS.items()
     )
     return html_table(html_row("", (COLUMNS[c] for c in table), "th"), rows)
