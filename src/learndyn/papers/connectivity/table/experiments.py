@@ -33,7 +33,7 @@ CLOSE = 3  # Points from a printed accuracy.
 BENCHMARKS = {
     "permuted": Recipe(benchmark="permuted", runs=5),
     "rotated": Recipe(benchmark="rotated", runs=5),
-    "cifar": Recipe(dataset="cifar100", benchmark="split", width=20, runs=1),
+    "cifar": Recipe(dataset="cifar100", benchmark="split", width=20, runs=3),
 }
 
 
@@ -132,7 +132,7 @@ for _row in ("agem", "replay"):
 # MC-SGD's released recipe ends below naive SGD on CIFAR-100, so Table 1 has one of ours. Its chain
 # is the naive row's, with a rate that decays from twice that row's. The position and the search
 # rate are the best in ``tuning``.
-RELEASED_MCSGD = TABLE["cifar"]["mc-sgd"]
+RELEASED_MCSGD = entry("cifar_mcsgd", TABLE["cifar"]["mc-sgd"].cpu.changed(runs=1))
 CIFAR_EARLIER = RELEASED_MCSGD.cpu.changed(learning_rate=0.01, batch_size=32).with_options(
     position=0.1, line_rate=0.001, line_batch_size=16, floor=5e-4
 )

@@ -51,7 +51,7 @@ def tune(settings: TuningSettings) -> Trials:
     return Trials(averaged, np.array([accuracy(best, rate) for rate in settings.line_rates]))
 
 
-_CPU = TuningSettings().changed(**dict(CIFAR_CHAIN) | {"held_out": 5000})
+_CPU = TuningSettings().changed(**dict(CIFAR_CHAIN) | {"held_out": 5000, "runs": 1})
 
 TUNING = Experiment(
     name="cifar_tuning",
