@@ -206,8 +206,8 @@ lab.judge("A26", "A26b", "A26c")
 
 # %% [markdown]
 # On this pair of tasks it is the weights that forget. The statistics alone cost <span data-record="A26.statistics">0.9 and 1.9</span> points in the two networks,
-# and the weights alone <span data-record="A26.weights">19.7 and 16.7</span>. But the statistics do spoil the DenseNet's hybrids. Once they are measured afresh, its top two
-# stages recover about half of the drop, as the paper leads one to expect.
+# and the weights alone <span data-record="A26.weights">18.8 and 16.3</span>. But the statistics do spoil the DenseNet's hybrids. Once they are measured afresh, its top two
+# stages recover a little under half of the drop, which is nearer to the paper's picture.
 #
 # ## Other tasks
 #

@@ -103,7 +103,7 @@ lab.show(
 #
 # First we give every method the same network, tasks and tests, with its authors' rates and batch
 # sizes. The MNIST columns use two hidden layers of 256 units, and five seeds. The CIFAR-100 column uses
-# the reduced ResNet18, with a head for each task, and one seed. Accuracies are in percent, with
+# the reduced ResNet18, with a head for each task, and three seeds. Accuracies are in percent, with
 # their standard deviation over seeds, and forgetting is a fraction.
 
 # %% tags=["remove-input"]
@@ -130,9 +130,9 @@ lab.judge("C5a", "C5b", "C5c")
 # <span data-record="C5b.mcsgd">82.2</span> on Rotated, each within a point of the printed value, and leads every other
 # continual method.
 #
-# On CIFAR-100 we cannot say. MC-SGD reaches <span data-record="C5c.mcsgd">52.6</span>, about ten points short, and plain
-# replay reaches <span data-record="C5c.best">55.1</span>. But these are single seeds, and two runs of one recipe have differed
-# by more than that gap. MC-SGD's recipe is also [ours](#mc-sgd-on-cifar-100).
+# On CIFAR-100 we cannot say. MC-SGD reaches <span data-record="C5c.mcsgd">54.0</span>, about nine points short, and plain
+# replay reaches <span data-record="C5c.best">54.4</span>. The two are level within the scatter of their seeds.
+# MC-SGD's recipe is also [ours](#mc-sgd-on-cifar-100).
 #
 # ### As published
 #
@@ -170,7 +170,7 @@ lab.show(
     figures.as_published(table, own),
     *(run for rows in runs_as_published.values() for run in rows.values()),
     caption="How far each cell is from its printed number. Bars are one standard deviation over "
-    "seeds, where there are several. On MNIST, MC-SGD's own protocol is the common one.",
+    "seeds. On MNIST, MC-SGD's own protocol is the common one.",
     alt="For each method on the three benchmarks, our accuracy less the paper's, under one common "
     "protocol and under that of the method's own code.",
 )
@@ -178,10 +178,10 @@ lab.judge("C5f", "C5g", "C5h", "C5i")
 
 # %% [markdown]
 # Under their own protocols, <span data-record="C5f.within">11</span> of the 21 cells are within 3 points of the paper. Three of those are at the
-# very edge, so other seeds would change the count. Under the common protocol it is <span data-record="within_one">8</span>. So the protocols
+# very edge, so other seeds would change the count. Under the common protocol it is <span data-record="within_one">9</span>. So the protocols
 # are enough to explain several of the printed numbers, though we cannot show that they are what the authors ran.
 #
-# On CIFAR-100, Stable SGD rises from <span data-record="stable_one">51.2</span> to <span data-record="stable_own">57.4</span> on the network that its recipe was made for.
+# On CIFAR-100, Stable SGD rises from <span data-record="stable_one">51.4</span> to <span data-record="stable_own">57.4</span> on the network that its recipe was made for.
 # The printed cells of this column probably come from three networks and two sets of
 # tasks, so their order need not be that of the methods.
 #
@@ -198,8 +198,8 @@ lab.judge("C5e")
 # - **Multitask on MNIST** is far below. The printed number lies between this pooled run and our joint one, so it probably
 #   comes from neither.
 # - **Naive SGD on Permuted MNIST** is below, and its seeds differ widely.
-# - **Naive SGD, A-GEM, replay and multitask on CIFAR-100** are four to six points above. For the first two, our one seed under the common
-#   protocol comes nearer. The printed multitask number again lies between our two runs.
+# - **Naive SGD, A-GEM, replay and multitask on CIFAR-100** are four to six points above. For the first two, the common
+#   protocol comes within 2 points. The printed multitask number again lies between our two runs.
 # - **MC-SGD on CIFAR-100** is far below, with every recipe that we ran.
 #
 # ### MC-SGD on CIFAR-100
@@ -256,7 +256,7 @@ lab.record("chains", [trial.result.positions.max() for trial in trials], ".1f")
 # The position matters little, and the search adds a few points if its steps are small. This figure also
 # carries a warning. The two chains have the same settings and seed, but were trained on different
 # processors, and with no search they score <span data-record="chains">51.3 and 47.6</span>. Over 5,000 steps, rounding errors grow
-# as large as a change of seed. So a gap of a few points in the CIFAR-100 column means little.
+# as large as a change of seed. So a gap of a few points between single runs on CIFAR-100 means little.
 #
 # ## As the tasks arrive
 
