@@ -255,6 +255,7 @@ lab.judge("C9")
 # ## What this does not show
 #
 # - Twelve runs find a better recipe, not the best one. Each is one seed, and a search that moves one setting at a time can miss a gain that needs two to move together. MC-SGD has the most settings to spend its runs on, and the best rate is the top of its ladder for replay on MNIST, and for A-GEM on CIFAR-100.
+# - A search ends near its start. On CIFAR-100, [a recipe of ours](table.ipynb#mc-sgd-on-cifar-100) for MC-SGD, with smaller batches, scores a few points more than this search's best.
 # - The intervals cover the seeds of the final runs. They do not cover the luck of the search.
 # - Batch size, momentum and the number of examples replayed in a step stay at each recipe's values.
 # - The methods do not cost the same. Replay trains on 64 remembered examples beside every 32 new ones (on CIFAR-100, 10 beside 10), and A-GEM takes a second gradient in every step. MC-SGD uses its memory only between tasks.

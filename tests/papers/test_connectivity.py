@@ -22,7 +22,7 @@ def test_table_1_is_at_the_papers_size():
     for column, cells in TABLE.items():
         for cell in cells.values():
             assert (cell.cpu.tasks, cell.cpu.tests, cell.cpu.held_out) == (20, None, 0)
-            assert (cell.cpu.runs, cell.gpu.runs) == (1 if column == "cifar" else 5, 5)
+            assert (cell.cpu.runs, cell.gpu.runs) == (3 if column == "cifar" else 5, 5)
 
 
 def test_an_interrupted_cell_keeps_its_finished_seeds_and_tasks(tmp_path, monkeypatch):
