@@ -15,6 +15,7 @@ from learndyn.base.checks import require_memory
 from learndyn.base.errors import InputError
 from learndyn.continual.optimizers import MakeOptimizer, TorchSteps
 from learndyn.continual.tasks import Batch
+from learndyn.continual.winograd import Winograd
 from learndyn.models.arrays import Inputs
 from learndyn.models.model import Model
 from learndyn.models.objectives import IGNORED, Classes, Objective, head_mask, masked
@@ -37,6 +38,7 @@ class Learner:
         loss: The sum of the losses of all the batches differentiated so far.
         change_loss: If set, maps a batch, its outputs and its loss to the loss that is used.
         mixed: Whether gradients are taken under bfloat16 autocast.
+        winograd: Whether, failing that, 3×3 convolutions use Winograd's algorithm.
         fused: Whether steps take the hand-differentiated path.
     """
 
@@ -51,7 +53,7 @@ class Learner:
         self.rate = self.momentum = self.weight_decay = 0.0
         self.loss: Tensor | float = 0.0
         self.change_loss: Callable[[Batch, Any, Tensor], Tensor] | None = None
-        self.mixed = self.fused = False
+        self.mixed = self.winograd = self.fused = False
         self._steps: TorchSteps | None = None
         self._reached: set[str] = set()
         self._parameters = {n: p for n, p in model.named_parameters() if p.requires_grad}
@@ -181,9 +183,9 @@ class Learner:
         self._modes = [dropout, *(module.training for module in self.model.modules())]
 
     def _casting(self) -> AbstractContextManager[Any]:
-        return (
-            torch.autocast(self.feed.device.type, torch.bfloat16) if self.mixed else nullcontext()
-        )
+        if self.mixed:
+            return torch.autocast(self.feed.device.type, torch.bfloat16)
+        return Winograd() if self.winograd else nullcontext()
 
     def _rejoin(self) -> None:
         """Take back any parameter whose ``data`` a layer or an optimizer has replaced."""

@@ -131,7 +131,8 @@ def train(
         device: Where to train; by default, where the model is.
         precision: ``full`` is the weights' own. With ``bfloat16``, gradients are taken under
             torch's autocast, while the weights and the tests stay in full precision. ``auto``
-            does that only where the hardware has bfloat16 instructions.
+            does that only where the hardware has bfloat16 instructions. Elsewhere, on one thread of
+            a CPU, it takes 3×3 convolutions by Winograd's algorithm, in the weights' own precision.
         test: After each task, test on ``all`` tasks or those ``seen`` so far; or test once at the
             end (``final``), or never (``none``). The choice does not affect the weights.
         test_batch_size: Examples in one forward pass of a test.
@@ -177,6 +178,8 @@ def train(
     learner = kind(network, heads, objective)
     learner.weight_decay = decay
     learner.mixed = mixed
+    alone = network.feed.device.type == "cpu" and torch.get_num_threads() == 1
+    learner.winograd = precision == "auto" and alone
     trainable = [p for p in learner.model.parameters() if p.requires_grad]
     stepping = describe(make_optimizer, trainable, rate) if make_optimizer else ""
 
