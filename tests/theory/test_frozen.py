@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 from learndyn.base.errors import InputError, NumericalError
-from learndyn.theory.frozen import readout_step, rotate_features, shared_layer_step, train_readout
+from learndyn.theory.frozen import (
+    readout_step,
+    rotate_features,
+    shared_layer_step,
+    train_readout,
+    train_rotated,
+)
 
 
 def problem(seed, features=6):
@@ -22,6 +28,18 @@ def test_a_rotation_keeps_the_new_tasks_kernel_and_the_old_logits(seed, form):
     np.testing.assert_allclose(g1 @ w, old @ readout)
     if form == "padded":
         np.testing.assert_allclose(g1 @ g2.T, np.cos(0.4 * seed) * old @ new.T, atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("form", ["padded", "paired"])
+def test_all_angles_at_once_equal_each_angle_alone(seed, form):
+    old, new, labels, readout = problem(seed, features=5 + seed)
+    angles = [0, 0.3, np.pi / 2]
+    ends = train_rotated(old, new, labels, readout, angles, steps=40, form=form)
+    for angle, end in zip(angles, ends, strict=True):
+        g1, g2, w = rotate_features(old, new, readout, angle, form=form)
+        for name, value in vars(train_readout(g1, g2, labels, w, steps=40)).items():
+            np.testing.assert_allclose(getattr(end, name), value, atol=1e-11)
 
 
 def test_the_paired_rotation_turns_the_busiest_direction_into_the_idlest():

@@ -23,6 +23,13 @@ _INT = ir.IntType(32)
 _FAST = ("reassoc", "contract")
 
 
+def splat(builder: Any, scalar: Any, lanes: int) -> Any:
+    """Emit a vector with one number in every lane."""
+    empty = ir.VectorType(scalar.type, lanes)(None)
+    first = builder.insert_element(empty, scalar, _INT(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(_INT, lanes)(None))
+
+
 class _Strip:
     """Emits the loads and stores of one strip. Its arguments end with ``start`` and ``lanes``."""
 
@@ -47,9 +54,7 @@ class _Strip:
         self.mask = inside.type([True] * WIDE) if self.lanes == WIDE else inside
 
     def splat(self, scalar: Any) -> Any:
-        empty = ir.VectorType(scalar.type, self.lanes)(None)
-        first = self.builder.insert_element(empty, scalar, _INT(0))
-        return self.builder.shuffle_vector(first, empty, ir.VectorType(_INT, self.lanes)(None))
+        return splat(self.builder, scalar, self.lanes)
 
     def call(self, name: str, returns: Any, *arguments: Any) -> Any:
         kind = ir.FunctionType(returns, [argument.type for argument in arguments])

@@ -5,7 +5,8 @@ examples. Only a readout learns, by gradient descent on the new task's mean cros
 gradient in the logits is D = (softmax(f₂) − Y) / n. It moves the old logits through Θ = G₁G₂ᵀ.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -55,28 +56,79 @@ def train_readout(
     array([[1., 2.]])
     """
     old, new, w = _matched(old_features, new_features, readout)
-    targets = _targets(labels, len(new), w.shape[1])
+    (end,) = _descend(old, new, labels, [w], steps, learning_rate, momentum, weight_decay)
+    return end
+
+
+def _descend(
+    old: Array,
+    new: Array,
+    labels: Any,
+    readouts: Sequence[Array],
+    steps: int,
+    learning_rate: float | None = None,
+    momentum: float = 0.0,
+    weight_decay: float = 0.0,
+) -> list[Descent]:
+    """Train several readouts side by side, so that a step reads the features once for all."""
+    w = np.stack(readouts, axis=-1)  # Axes: feature, class, readout.
+    targets = _targets(labels, len(new), w.shape[1])[..., None]
     if learning_rate is None:
         learning_rate = len(new) / max(float(np.linalg.norm(new, 2)) ** 2, np.finfo(float).tiny)
     rate = as_positive("learning_rate", learning_rate)
     momentum = as_number("momentum", momentum, 0, 1)
     decay = as_number("weight_decay", weight_decay, 0)
-    losses = []
+    losses = np.zeros((as_count("steps", steps, 0), len(readouts)))
     # W = c W₀ + G₂ᵀA at all times, so W, A and c take the same steps on their own gradients.
-    state: list[Any] = [w.copy(), np.zeros_like(targets), np.ones(())]
+    state: list[Any] = [w, np.zeros((len(new), *w.shape[1:])), np.ones(())]
     velocities = [np.zeros_like(part) for part in state]
-    for _ in range(as_count("steps", steps, 0)):
-        logits = new @ state[0]
+    for loss in losses:
+        logits = np.tensordot(new, w, 1)
         if not np.abs(logits).max() < 1e100:
             raise NumericalError("The readout diverged. Lower learning_rate or weight_decay.")
         p = softmax(logits, axis=1)
-        losses.append(-np.vdot(targets, np.log(np.maximum(p, 1e-300))) / len(new))
+        loss -= (targets * np.log(np.maximum(p, 1e-300))).sum(axis=(0, 1)) / len(new)
         d = (p - targets) / len(new)
-        for part, velocity, gradient in zip(state, velocities, (new.T @ d, d, 0), strict=True):
+        gradients = np.tensordot(new.T, d, 1), d, 0
+        for part, velocity, gradient in zip(state, velocities, gradients, strict=True):
             velocity *= momentum
             velocity += gradient + decay * part
             part -= rate * velocity
-    return Descent(state[0], old @ state[0], float(state[2]), state[1], np.array(losses))
+    return [
+        Descent(w[..., i], old @ w[..., i], float(state[2]), state[1][..., i], losses[:, i])
+        for i in range(len(readouts))
+    ]
+
+
+def train_rotated(
+    old_features: Any,
+    new_features: Any,
+    labels: Any,
+    readout: Any,
+    angles: Any,
+    *,
+    steps: int,
+    form: str = "padded",
+) -> list[Descent]:
+    """Do ``rotate_features`` and then ``train_readout`` at each angle, for about the cost of one.
+
+    The rotated features are G₂R, where RRᵀ = I. So training W on them is training RW on G₂.
+
+    >>> ends = train_rotated([[1]], [[1]], [0], [[0, 1]], [0, np.pi / 2], steps=100)
+    >>> [int(end.old_logits.argmax()) for end in ends]  # At a right angle it stays class 1.
+    [0, 1]
+    """
+    old, new, w = _matched(old_features, new_features, readout)
+    turns = [
+        rotate_features(old, np.eye(len(w)), w, angle, form=form)
+        for angle in as_array("angles", angles, 1)
+    ]
+    ends = _descend(old, new, labels, [turn @ start for _, turn, start in turns], steps)
+    out = []
+    for (seen, turn, start), end in zip(turns, ends, strict=True):
+        moved = start + turn.T @ (end.readout - turn @ start)
+        out.append(replace(end, readout=moved, old_logits=seen @ moved))
+    return out
 
 
 def readout_step(

@@ -10,7 +10,7 @@ from learndyn.base.checks import Array, as_array
 from learndyn.lab.results import Result
 from learndyn.papers.anatomy.networks import FirstTask, Network, features
 from learndyn.papers.anatomy.sizes import stored
-from learndyn.theory.frozen import rotate_features, train_readout
+from learndyn.theory.frozen import Descent, train_rotated
 
 FORMS = ("padded", "paired")
 _SHOWN = 200
@@ -81,9 +81,8 @@ def rotate(settings: RotationSettings, network: str) -> Rotation:
     def margins(logits: Array) -> Array:
         return (logits[:, 1] - logits[:, 0]) * (2 * old.y_test.numpy() - 1)
 
-    def turned(form: str, degrees: float) -> Rotation:
-        h1, h2, w = rotate_features(g1, g2, readout, np.radians(degrees), form=form)
-        end = train_readout(h1, h2, new.y_train, w, steps=settings.steps)
+    def measured(end: Descent) -> Rotation:
+        w = np.pad(readout, ((0, len(end.readout) - len(readout)), (0, 0)))
         was = margins(g1 @ readout)
         now = margins(end.old_logits)
         return Rotation(
@@ -96,7 +95,9 @@ def rotate(settings: RotationSettings, network: str) -> Rotation:
             new_loss=end.loss[-1],
         )
 
-    points = [turned(form, degrees) for form in FORMS for degrees in settings.degrees]
+    task = g1, g2, new.y_train, readout, np.radians(settings.degrees)
+    ends = [end for form in FORMS for end in train_rotated(*task, steps=settings.steps, form=form)]
+    points = [measured(end) for end in ends]
     return Rotation.stack(points, (len(FORMS), len(settings.degrees)))
 
 

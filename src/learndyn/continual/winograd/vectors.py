@@ -1,28 +1,19 @@
-"""Winograd's 3×3 convolution, compiled for one core.
-
-A patch d of the image and a filter g give a square tile of the output as Aᵀ[(GgGᵀ) ⊙ (BᵀdB)]A.
-For a tile of side 4 that is 36 products, where the definition takes 144. Summed over the input
-channels, each of the 36 is a product of matrices.
-
-Images are C-ordered (example, row, column, channel), with a multiple of ``LANES`` channels.
-"""
+"""Winograd's matrices, and the innermost steps, in LLVM's portable vector types."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from learndyn.base.checks import Array
+from learndyn.continual.simd import splat
 
 LANES = 16
-_ROWS = 4  # Of a product, held in registers together.
-_CHANNELS = 8  # Of a tile, transformed together.
-_BLOCK = 32  # Tiles that are transformed together, and stay in the cache.
-_LINE = 16  # Numbers in a line of the cache.
+ROWS = 4  # Of a product, held in registers together.
+CHANNELS = 8  # Of a tile, transformed together.
 _FAST = ("reassoc", "contract")
 _intrinsic: Callable[[Any], Any] = intrinsic
 
@@ -94,7 +85,7 @@ def _sandwich(matrices: Mapping[int, Array], *, to_image: bool) -> Any:
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vectors = _Vectors(context, builder, signature, arguments, _CHANNELS)
+        vectors = _Vectors(context, builder, signature, arguments, CHANNELS)
         images, example, top, left, block, tile, channel, side = vectors.arguments
         _, height, width, _ = cgutils.unpack_tuple(builder, images.shape)
         beyond = cgutils.alloca_once_value(builder, vectors.kind(None))
@@ -118,9 +109,9 @@ def _sandwich(matrices: Mapping[int, Array], *, to_image: bool) -> Any:
                 for i in span:
                     line = [vectors.load(source(i, j)) for j in span]
                     half.append([vectors.combine(row, line) for row in matrix])
-                for j, line in enumerate(zip(*half, strict=True)):
+                for j, column in enumerate(zip(*half, strict=True)):
                     for i, row in enumerate(matrix):
-                        vectors.store(vectors.combine(row, line), target(i, j))
+                        vectors.store(vectors.combine(row, column), target(i, j))
 
     @_intrinsic
     def transform(
@@ -139,19 +130,19 @@ def _sandwich(matrices: Mapping[int, Array], *, to_image: bool) -> Any:
     return transform
 
 
-_from_patch = _sandwich(BT, to_image=False)
-_from_tile = _sandwich(A, to_image=False)
-_to_tile = _sandwich({side: matrix.T for side, matrix in A.items()}, to_image=True)
+from_patch = _sandwich(BT, to_image=False)
+from_tile = _sandwich(A, to_image=False)
+to_tile = _sandwich({side: matrix.T for side, matrix in A.items()}, to_image=True)
 
 
 @_intrinsic
-def _strips(typer: Any, out: Any, a: Any, b: Any, row: Any, column: Any, add: Any) -> Any:
-    """Set ``_ROWS`` by ``LANES`` entries of ``out`` to those of ``a @ b``, or ``add`` them."""
+def strips(typer: Any, out: Any, a: Any, b: Any, row: Any, column: Any, add: Any) -> Any:
+    """Set ``ROWS`` by ``LANES`` entries of ``out`` to those of ``a @ b``, or ``add`` them."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vectors = _Vectors(context, builder, signature, arguments, LANES)
         out, a, b, row, column, add = vectors.arguments
-        rows = [vectors.plus(row, i) for i in range(_ROWS)]
+        rows = [vectors.plus(row, i) for i in range(ROWS)]
         totals = [cgutils.alloca_once_value(builder, vectors.kind(None)) for _ in rows]
         with builder.if_then(cgutils.is_true(builder, add)):
             for i, total in zip(rows, totals, strict=True):
@@ -167,15 +158,8 @@ def _strips(typer: Any, out: Any, a: Any, b: Any, row: Any, column: Any, add: An
     return types.void(out, a, b, row, column, add), emit
 
 
-def splat(builder: Any, scalar: Any, lanes: int) -> Any:
-    """Emit a vector with one number in every lane."""
-    empty = ir.VectorType(scalar.type, lanes)(None)
-    first = builder.insert_element(empty, scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), lanes)(None))
-
-
 @_intrinsic
-def _prefetch(typer: Any, array: Any, index: Any) -> Any:
+def prefetch(typer: Any, array: Any, index: Any) -> Any:
     """Ask for a number of a flattened array to be brought into the cache. It need not exist."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -187,89 +171,3 @@ def _prefetch(typer: Any, array: Any, index: Any) -> Any:
         )
 
     return types.void(array, index), emit
-
-
-@njit(cache=True, inline="always")
-def _multiply(out: Array, a: Array, b: Array, add: bool) -> None:
-    for column in range(0, b.shape[1], LANES):
-        for row in range(0, a.shape[0], _ROWS):
-            _strips(out, a, b, row, column, add)
-
-
-@njit(cache=True, inline="always")
-def _fetch_ahead(images: Array, tile: int, side: int) -> None:
-    """Have about one tile of an image read from memory, while the products are taken."""
-    size = side**2 * images.shape[3]
-    for index in range(tile * size, (tile + 1) * size, _LINE):
-        _prefetch(images, index)
-
-
-@njit(cache=True)
-def _corners(images: Array, side: int) -> Array:
-    count, height, width, _ = images.shape
-    return np.array(
-        [
-            (n, i, j)
-            for n in range(count)
-            for i in range(0, height, side)
-            for j in range(0, width, side)
-        ]
-    )
-
-
-@njit(cache=True)
-def _block(images: Array, side: int) -> Array:
-    """The spare tile keeps the planes from falling on the same lines of the cache."""
-    return np.zeros((side + 2, side + 2, _BLOCK + 1, images.shape[3]), images.dtype)
-
-
-@njit(cache=True)
-def _fill(block: Array, images: Array, corners: Array, side: int) -> None:
-    for tile in range(len(corners)):
-        n, i, j = corners[tile, 0], corners[tile, 1], corners[tile, 2]
-        for channel in range(0, images.shape[3], _CHANNELS):
-            _from_patch(images, n, i - 1, j - 1, block, tile, channel, side)
-
-
-@njit(cache=True)
-def convolve(images: Array, filters: Array, bias: Array, out: Array) -> None:
-    """Convolve with GgGᵀ, whose axes are (row, column, input channel, output channel)."""
-    side = len(filters) - 2
-    corners = _corners(images, side)
-    patches, products = _block(images, side), _block(out, side)
-    for start in range(0, len(corners), _BLOCK):
-        some = corners[start : start + _BLOCK]
-        _fill(patches, images, some, side)
-        for plane, (i, j) in enumerate(np.ndindex(side + 2, side + 2)):
-            _fetch_ahead(images, start + _BLOCK + plane, side)
-            _fetch_ahead(out, start + plane, side)
-            _multiply(products[i, j], patches[i, j, : len(some)], filters[i, j], False)
-        for tile in range(len(some)):
-            n, i, j = some[tile, 0], some[tile, 1], some[tile, 2]
-            for channel in range(len(bias)):  # Row 1 of A is all ones, so this reaches every pixel.
-                products[1, 1, tile, channel] += bias[channel]
-            for channel in range(0, len(bias), _CHANNELS):
-                _to_tile(out, n, i, j, products, tile, channel, side)
-
-
-@njit(cache=True)
-def filter_gradient(images: Array, errors: Array, side: int) -> tuple[Array, Array]:
-    """Return the gradients by GgGᵀ and by the bias, given the ``errors``: that by the output."""
-    corners = _corners(images, side)
-    patches, tiles = _block(images, side), _block(errors, side)
-    by_filters = np.empty((side + 2, side + 2, images.shape[3], errors.shape[3]), images.dtype)
-    by_bias = np.zeros(errors.shape[3], images.dtype)
-    for start in range(0, len(corners), _BLOCK):
-        some = corners[start : start + _BLOCK]
-        _fill(patches, images, some, side)
-        for tile in range(len(some)):
-            n, i, j = some[tile, 0], some[tile, 1], some[tile, 2]
-            for channel in range(0, len(by_bias), _CHANNELS):
-                _from_tile(errors, n, i, j, tiles, tile, channel, side)
-            for channel in range(len(by_bias)):
-                by_bias[channel] += tiles[1, 1, tile, channel]
-        for plane, (i, j) in enumerate(np.ndindex(side + 2, side + 2)):
-            _fetch_ahead(images, start + _BLOCK + plane, side)
-            _fetch_ahead(errors, start + _BLOCK + plane, side)
-            _multiply(by_filters[i, j], patches[i, j].T, tiles[i, j, : len(some)], start > 0)
-    return by_filters, by_bias

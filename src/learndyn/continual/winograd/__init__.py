@@ -10,7 +10,8 @@ from torch.autograd.function import once_differentiable
 from torch.overrides import TorchFunctionMode
 
 from learndyn.base.checks import Array
-from learndyn.continual.tiles import LANES, G, convolve, filter_gradient
+from learndyn.continual.winograd.tiles import convolve, filter_gradient
+from learndyn.continual.winograd.vectors import LANES, G
 
 _PLAIN = ((1, 1), (1, 1), (1, 1), 1)  # Stride, padding, dilation and groups.
 
