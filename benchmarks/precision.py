@@ -1,8 +1,9 @@
-"""Training the anatomy chapter's large networks: float32 beside bfloat16, in images a second.
+"""Training the anatomy chapter's large networks at each precision, in images a second.
 
     python benchmarks/precision.py [DEVICE [NETWORK ...]]
 
-The baseline is a plain torch loop over tensors that are already on the device.
+The baseline is a plain torch loop over tensors that are already on the device. Where bfloat16 is
+not native, it is left out, and ``auto`` takes its place.
 """
 
 import statistics
@@ -10,17 +11,19 @@ import sys
 import time
 from functools import partial
 
-import timing  # noqa: F401  # isort: split
+import timing  # isort: split
+
 import torch
 from torch.nn.functional import cross_entropy
 
 from learndyn import nets
-from learndyn.base.devices import repeatable
+from learndyn.base.devices import repeatable, resolve_precision
 from learndyn.continual import Task, train
 
 DEVICE = sys.argv[1] if len(sys.argv) > 1 else "cpu"
-STEPS = 4 if DEVICE == "cpu" else 100
+STEPS = 8 if DEVICE == "cpu" else 100
 BATCH = 128
+NATIVE = resolve_precision("auto", DEVICE) == "bfloat16"
 X = torch.randn(STEPS * BATCH, 3, 32, 32, device=DEVICE)
 Y = torch.arange(len(X), device=DEVICE) % 10
 
@@ -53,10 +56,13 @@ if __name__ == "__main__":
         for kind in (getattr(nets, name) for name in sys.argv[2:] or ("VGG", "ResNet", "DenseNet")):
             model = kind(10, seed=0).to(DEVICE)
             calls = {}
-            for precision in ("full", "bfloat16"):
+            for precision in ("full", "bfloat16") if NATIVE else ("full",):
                 calls[f"{precision}, plain loop"] = partial(plain, model, precision)
                 calls[f"{precision}, ours"] = partial(ours, model, precision)
+            if not NATIVE:
+                calls["auto, ours"] = partial(ours, model, "auto")
             rounds = [{name: speed(call) for name, call in calls.items()} for _ in range(4)][1:]
             for name in calls:
                 median = statistics.median(each[name] for each in rounds)
-                print(f"{kind.__name__}, {name}: {median:,.0f}", flush=True)
+                gain = timing.ratio(*([r[n] for r in rounds] for n in (name, "full, plain loop")))
+                print(f"{kind.__name__}, {name}: {median:,.0f}; {gain}", flush=True)
