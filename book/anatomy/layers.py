@@ -41,6 +41,7 @@ runs = None  # Seeds
 # %% tags=["remove-cell"]
 from learndyn.pages.notebook import Lab
 from learndyn.papers.anatomy import CHAPTER
+from learndyn.papers.anatomy.drawing import by_network
 from learndyn.papers.anatomy.layers import experiments, figures, statistics
 
 lab = Lab(CHAPTER, "layers", globals())
@@ -95,35 +96,37 @@ for i, (stage, cka) in enumerate(cka_by_layer(before, after, old.x_test, stages)
 # %% [markdown]
 # ## Split CIFAR-10
 #
-# The real experiment uses a ResNet with 8 to 64 channels, on images shrunk to 16 pixels. The first task
-# is airplane, automobile, bird, cat and deer, with all 25,000 of their images. The second is the other
-# five classes, with 5,000.
+# The real experiment uses a VGG of the paper's size, which we call the *large* one. Each of its five stages is two
+# convolutions and a pooling, with 16 to 128 channels, and two dense layers lie between them and the head. It has no shortcuts
+# and no BatchNorm. The first task is airplane, automobile, bird, cat and deer, and the second is the other five classes.
+# Each has 25,000 images of 32 pixels, and gets 30 epochs.
 
 # %% tags=["remove-input"]
-resnet = lab.run(experiments.RESNET)
+vgg = lab.largest(experiments.VGG)
 lab.show(
     "where",
-    figures.dissection(resnet),
-    resnet,
-    caption="Forgetting is concentrated near the output. A ResNet on Split CIFAR-10, before and "
-    "after its second task. Bars are one standard deviation over seeds.",
-    alt="CKA falls from near 1 at the first stage to much lower at the fifth. Resetting stages from "
-    "the top restores accuracy quickly, and resetting them from the bottom does not.",
+    figures.dissection(vgg),
+    vgg,
+    caption="Forgetting is concentrated near the output. A VGG on Split CIFAR-10, before and "
+    "after its second task. A reset from the top includes the two dense layers, and one from the "
+    "bottom never does. Bars are one standard deviation over seeds.",
+    alt="CKA falls from the first stage to the fifth. Resetting stages from the top restores "
+    "accuracy quickly, and resetting them from the bottom does so only once it reaches the fourth.",
 )
-lab.judge("A1", "A2", "A4")
+lab.judge("A1b", "A2b", "A4b")
 
 # %% [markdown]
-# The two measurements agree. The bottom stages have hardly changed, and the top two alone account for
-# <span data-record="A4.share">70%</span> of the drop. Resetting the bottom two makes matters *worse*, since the new top's
-# BatchNorm [expects the new bottom](#statistics-or-weights).
+# The two measurements agree. The bottom stages have changed least, and resetting the bottom two brings back almost nothing.
+# The top two account for <span data-record="A4b.share">68%</span> of the drop. From either end, the largest step comes with stage 4. The dense layers go back with the top, but they are not what
+# forgets: with all five stages reset from the bottom, the dense layers of $\theta_2$ serve the first task as well as those of $\theta_1$ did.
 #
 # ## Not letting stages move
 #
 # If the lower stages barely change, perhaps they need not train at all. We *freeze* the bottom $k$
-# stages, BatchNorm's statistics included, and learn the second task with the rest.
+# stages, and learn the second task with the rest.
 
 # %% tags=["remove-input"]
-frozen = lab.run(experiments.FREEZING)
+frozen = lab.largest(experiments.FREEZING)
 lab.show(
     "freezing",
     figures.freezing(frozen),
@@ -141,48 +144,44 @@ lab.judge("A3", "A3b")
 # freezing them hardly helps the *first* task either. The top stages still move, and they were the ones
 # doing the harm.
 #
-# ## Other networks
+# ## Smaller networks, and other kinds
 #
-# The paper finds the same in a VGG, which has no shortcuts and no BatchNorm, and in a DenseNet. We run
-# a narrow version of each. We also run the VGG once at the paper's size: 32 pixels, all the images, and
-# 30 epochs on each task.
+# The paper finds the same in a ResNet and in a DenseNet. We have run those only in a *narrow* form: with a fraction of the channels, on images
+# shrunk to 16 pixels, for a few epochs, and with 5,000 images in the second task. Such a run takes minutes. A narrow VGG beside them
+# shows what the economy costs.
 
 # %% tags=["remove-input"]
-networks = {
-    "Narrow VGG": lab.run(experiments.VGG),
-    "Narrow DenseNet": lab.run(experiments.DENSENET),
-    "Paper's VGG": lab.run(experiments.PAPER_VGG),
-}
+narrow = [lab.run(each) for each in (experiments.VGG, experiments.RESNET, experiments.DENSENET)]
 lab.show(
     "networks",
-    figures.dissections(networks),
-    *networks.values(),
-    caption="Three more networks on Split CIFAR-10. A reset from the top includes the VGG's two "
-    "dense layers, and one from the bottom never does. So its two curves need not meet.",
+    figures.dissections(by_network(*narrow)),
+    *narrow,
+    caption="Three narrow networks on Split CIFAR-10. CKA falls with depth in all of them, but "
+    "only in the ResNet do the top two stages recover most of the drop.",
     alt="For each network, CKA by stage above, and accuracy against the number of stages reset below.",
 )
-lab.judge("A1b", "A1c", "A1d")
+lab.judge("A1", "A1c")
 
 # %% [markdown]
-# All three forget. And in all three, as the top row shows, the deep stages change most. The large VGG is
-# a single run, which is too few for a verdict.
+# All three forget. And in all three, as the top row shows, the deep stages change most.
 
 # %% tags=["remove-input"]
-lab.judge("A2b", "A2c", "A2d", "A2e")
+lab.judge("A2", "A2c", "A2e")
 
 # %% [markdown]
 # The resets, in the bottom row, are less reliable.
 
 # %% tags=["remove-input"]
-lab.judge("A4b", "A4c", "A4d")
+lab.judge("A4", "A4c")
 
 # %% [markdown]
-# In the narrow VGG the top two stages recover only <span data-record="A4b.share">28%</span> of the drop. Size looks like the
-# reason, since at the paper's size they recover <span data-record="A4d.share">77%</span>, though that is a single run.
+# **In the VGG, size changes the answer.** The narrow one's top two stages recover only <span data-record="A4b.small.share">28%</span> of the drop,
+# against the large one's <span data-record="A4b.share">68%</span>. From the narrow run alone, we would have doubted the paper wrongly.
 #
-# In the narrow DenseNet, a partial reset from either end does more harm than none. A hybrid asks stages
+# In the narrow ResNet the top two recover <span data-record="A4.share">70%</span>. Resetting its bottom two makes matters *worse*, and in the
+# narrow DenseNet a partial reset from either end does more harm than none. A hybrid asks stages
 # that never trained together to work together, and nothing guarantees that they can. So a reset that
-# succeeds locates the damage, and one that fails says little. Here the cause can be found.
+# succeeds locates the damage, and one that fails says little. For these two, the cause can be found.
 #
 # ## Statistics or weights?
 #
@@ -214,35 +213,63 @@ lab.judge("A26", "A26b", "A26c")
 # New classes are one way for a task to change. Another is a *shift*, where the question stays and the
 # inputs move. Here one head sorts CIFAR-100's images into five broad kinds. The first task shows it
 # dolphins, apples, lamps, maples and bicycles; the second, whales, oranges, televisions, willows and
-# motorcycles. We also split CIFAR-10 in two more ways, at random.
+# motorcycles. Each task has 2,500 images, on which the large VGG trains for 60 epochs.
 
 # %% tags=["remove-input"]
-tasks = {"CIFAR-100 shift": lab.run(experiments.SHIFTED)}
-tasks |= {f"Random split {i}": lab.run(each) for i, each in enumerate(experiments.SPLITS, 1)}
+shifts = by_network(lab.largest(experiments.SHIFTED), lab.run(experiments.SHIFTED))
 lab.show(
-    "tasks",
-    figures.dissections(tasks),
-    *tasks.values(),
-    caption="The ResNet on three more pairs of tasks. Under the shift both tasks share the head, "
-    "which is never reset.",
-    alt="For each pair of tasks, CKA by stage above, and accuracy against the number of stages reset "
-    "below.",
+    "shift",
+    figures.dissections(shifts),
+    *shifts.values(),
+    caption="A shift within CIFAR-100. The reset from the top does little in either network. Both tasks "
+    "share the head, which is never reset.",
+    alt="For each network, CKA falls with the stage. Resetting two or three stages from the top "
+    "brings back little accuracy.",
 )
-lab.judge("A5a", "A5d", "A5b", "A5c", "A25")
+lab.judge("A5a", "A5d", "A5c", "A5b")
 
 # %% [markdown]
-# Both random splits meet all three criteria. Under the shift, the deep stages again change most, and the
-# lower ones can again be frozen. But resetting the top two recovers only <span data-record="A5c.share">10%</span> of the drop.
-# We have not tested whether the cause is our choice of classes or our narrow network.
+# Under the shift, the deep stages again change most. But the harm is no longer confined to them. Resetting the top two recovers
+# only <span data-record="A5c.share">9%</span> of the drop, as it recovers <span data-record="A5c.small.share">10%</span> in the narrow ResNet, so size does not explain this miss. In the large VGG a reset
+# from the bottom does at least as well as one from the top.
 #
+# **Freezing costs more in the large run.** Three frozen stages take <span data-record="A5b.three">5.1</span> points from the second task, against <span data-record="A5b.small.three">1.1</span> in the
+# narrow ResNet. One reading of both results is that 2,500 images of five classes leave the lower stages with features that are too particular to serve
+# other classes. We have not tested that. Neither miss counts against the paper, since the classes and the learning rate are our guess.
+#
+# Finally, the first five classes of CIFAR-10 might be a lucky choice. So we split it in two more ways, at random.
+
+# %% tags=["remove-input"]
+splits = {f"Random split {i}": lab.run(each) for i, each in enumerate(experiments.SPLITS, 1)}
+lab.show(
+    "tasks",
+    figures.dissections(splits),
+    *splits.values(),
+    caption="The narrow ResNet on two more splits of CIFAR-10. Both show the same pattern.",
+    alt="For each split, CKA by stage above, and accuracy against the number of stages reset below.",
+)
+lab.judge("A25")
+
+# %% [markdown]
+# ## The large VGG on another processor
+#
+# A long run amplifies rounding, so the same seed ends elsewhere on other hardware. We trained the large VGG's first seed on a
+# second kind of processor too, with torch's own convolutions in place of [Winograd's](../guide/speed/anatomy.md#precision), and measured CKA on
+# 2,000 images in place of 5,000. One run is too few for a verdict, but it meets all three criteria.
+
+# %% tags=["remove-input"]
+lab.judge("A1d", "A2d", "A4d")
+
+# %% [markdown]
 # ## Where we differ from the paper
 #
-# - Apart from the one VGG, our networks are narrow, see 16-pixel images, and train for a few epochs.
-#   The second task's high learning rate stands in for the paper's many more steps. The `gpu` size has
-#   the paper's networks and epochs, and we have not run it.
+# - The ResNet and the DenseNet are narrow. In narrow runs, the second task's high learning rate stands in for the paper's many more steps.
+#   The `gpu` size has both networks at the paper's size, and we have not run those.
+# - The paper freezes and shifts all three networks. Our large runs are of the VGG alone, and the smaller runs on those cards are of the
+#   narrow ResNet. So they differ in kind as well as in size.
 # - The learning rates, the DenseNet's depth and the details of each protocol are our choice. The
 #   classes of the shift are from our memory of the paper, and we could not confirm them.
-# - A reset restores BatchNorm's running statistics with the weights.
+# - A reset restores BatchNorm's running statistics with the weights, and a frozen stage keeps them.
 #
 # ## Exercises
 #
@@ -271,7 +298,7 @@ hybrid.load_state_dict(dict(before.named_parameters()), strict=False)
 print(f"weights alone: {score(hybrid):.0%}; with their statistics: {score(before):.0%}")
 
 # %% [markdown]
-# **3.** The figures above use the ResNet on CIFAR-10. Do the digits show the same pattern, when the
+# **3.** The figures above use photographs. Do the digits show the same pattern, when the
 # whole study is run on them?
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]

@@ -120,20 +120,20 @@ lab.judge("A15")
 # %% [markdown]
 # ## Turning real features
 #
-# We train a narrow VGG on automobiles against airplanes, and freeze all but its head. That same head then
+# We train a VGG of the paper's size on all 10,000 automobiles and airplanes, and freeze all but its head. That same head then
 # learns cats against horses, from features that we have turned by $\varphi$. An image's *margin* is its
 # right logit less its wrong one.
 
 # %% tags=["remove-input"]
-turned = lab.run(ROTATION)
+turned = lab.largest(ROTATION)
 lab.slider(
     "rotation",
     lambda index: figures.rotation(turned, index),
     {"angle": [f"{angle:g}°" for angle in turned.settings.degrees]},
     turned,
-    caption="Turn the new task away, and the old one is spared. Panel (a) is the first seed; an image "
-    "on the diagonal is unaffected. In panel (b), the padded rotation is the one above, and the "
-    "paired one turns within the features' own space.",
+    caption="Turn the new task away, and the old one is spared. Panel (a) has 200 images of the "
+    "first seed; one on the diagonal is unaffected. In panel (b), the padded rotation is the one "
+    "above, and the paired one turns within the features' own space. They nearly coincide.",
     alt="A scatter of old test images' margins before and after the second task, which collapses onto "
     "the diagonal as the angle reaches 90 degrees.",
 )
@@ -142,7 +142,7 @@ lab.judge("A16", "A17")
 
 # %% [markdown]
 # At 0° the new task flattens the old margins almost to nothing, though most keep their sign.
-# These features serve the new task poorly: at every angle its loss ends at <span data-record="new_loss">0.68</span>, where
+# These features serve the new task poorly: at every angle its loss ends at <span data-record="new_loss">0.64</span>, where
 # a guess has $\ln 2 = 0.69$. At 90° the readout still moves a long way. Yet no old logit
 # changes by more than rounding. So the distance that weights travel says nothing, by itself, about
 # forgetting. The [connectivity chapter](../connectivity/lines.ipynb) finds the same in networks that learn
@@ -168,7 +168,7 @@ lab.judge("A16", "A17")
 # To look for this peak on CIFAR-10, the paper blends two tasks by *mixup*. In our version, each image of the second task
 # is $(1 - \lambda)\, x_1 + \lambda\, x_2$, for an image $x_1$ of an old class and an image $x_2$ of a new
 # one, and its label is mixed likewise. At $\lambda = 0$ the second task is those old classes again, with a new head.
-# The drop is measured on them.
+# The drop is measured on them. These runs use the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds).
 
 # %% tags=["remove-input"]
 designs = {
@@ -222,7 +222,7 @@ lab.judge("A14b")
 # ## Where we differ from the paper
 #
 # - We know that the paper interpolates between data sets, but not the details. The three mixup designs are our
-#   own, so A14a and A14c are claims of ours. The designs were not tuned to show a peak.
+#   own, so A14a and A14c are claims of ours. The designs were not tuned to show a peak, and have not been run in a large network.
 # - The shifted digits are an analogue, and no replication.
 # - As we recall it, the paper rotates in planes that pair the old features' largest singular directions
 #   with their smallest. That is the paired form. The padded one is ours, and is exact.

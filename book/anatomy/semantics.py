@@ -55,7 +55,7 @@ lab = Lab(CHAPTER, "semantics", globals())
 # | Objects only | ship, truck | The *similar* task does less harm. |
 # | Both kinds | ship, truck, deer, dog | The classes that are *similar* to the new ones suffer more. |
 #
-# We use the ResNet, with 750 images of each class and five seeds. Each group is scored with
+# We use the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds), with 750 images of each class and five seeds. Each group is scored with
 # all of the first task's classes competing.
 
 # %% tags=["remove-input"]

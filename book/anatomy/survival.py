@@ -82,57 +82,62 @@ for name, model in {"untrained": start, "after task 1": before, "after task 2": 
 
 # %% [markdown]
 # Digits are too easy for this to tell us much, since the untrained network already suffices. CIFAR-10
-# leaves more room between the baseline and the trained network.
+# leaves more room between the baseline and the trained network. We probe the [large VGG](layers.ipynb#split-cifar-10), with all
+# 25,000 of the first task's images.
 
 # %% tags=["remove-input"]
-probes = lab.run(experiments.PROBES)
+probes = lab.largest(experiments.PROBES)
 lab.show(
     "probes",
     figures.probes(probes),
     probes,
-    caption="A probe finds most of what the network forgot. The ResNet on Split CIFAR-10, with the "
-    "probe fitted to 5,000 images. Dots in (a) are seeds; error bars in (b) are one standard deviation.",
-    alt="After the second task the network's own accuracy falls far, and the probe's only a little. "
+    caption="A probe finds what the network forgot. Split CIFAR-10. Dots in (a) are "
+    "seeds; error bars in (b) are one standard deviation.",
+    alt="After the second task the network's own accuracy falls far, and the probe's hardly at all. "
     "The probe's weights move from the fifth stage to earlier ones.",
 )
 lab.judge("A23", "A23b", "A24")
 
 # %% [markdown]
-# The network loses <span data-record="A23.own">19.8</span> points, and the probe only <span data-record="A23.probe">4.3</span>. So most of what
-# was forgotten is still there to be read. But measure that against the right floor. A probe of an untrained
-# network already gets <span data-record="A23.untrained">60.3</span>, so the probe has lost about a third of what training on
-# the first task had added. It also has to look lower down to find the rest. The paper's probe loses only
-# about a point, and it has far wider stages to read than ours.
+# The network loses <span data-record="A23.own">22.3</span> points, and the probe <span data-record="A23.probe">0.1</span>. It ends at <span data-record="A23.after">80.3</span>, far above the
+# <span data-record="A23.untrained">66.9</span> that an untrained network gives. So what was forgotten is still there to be read, as the paper says.
+# The probe has only to look lower down: its weight moves from stage 5 to the others, and above all to stage 3.
+#
+# **The smaller run gives another answer.** In the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds), a probe fitted to 5,000 images loses
+# <span data-record="A23.small.probe">4.3</span> points, which is about a third of its lead over an untrained network. That run differs in its kind of network and in its data, as
+# well as in its width, so we cannot say which of these matters.
 #
 # ## Retraining
 #
 # A probe is only linear. A stronger test keeps $\theta_2$'s bottom $k$ stages, puts the rest back to
-# $\theta_1$, and retrains that rest on the first task for three epochs. Retraining can help any network,
+# $\theta_1$, and retrains that rest on the first task for three epochs, at a third of the rate. Retraining can help any network,
 # so the control is the same procedure with $\theta_1$'s own bottom stages.
 
 # %% tags=["remove-input"]
-retrained = lab.run(experiments.RETRAINING)
+retrained = lab.largest(experiments.RETRAINING)
 lab.show(
     "retraining",
     figures.retraining(retrained),
     retrained,
-    caption="The lower stages still serve the first task. With five stages kept, only the head is "
-    "retrained.",
-    alt="Accuracy after retraining stays near the control's when up to two stages are kept from "
+    caption="The lower stages still serve the first task. With five stages kept, only the VGG's "
+    "dense layers and its head are retrained.",
+    alt="Accuracy after retraining stays near the control's when up to three stages are kept from "
     "the second task, and falls below it when more are.",
 )
 lab.judge("A21", "A21b", "A22")
 
 # %% [markdown]
-# On $\theta_2$'s bottom three stages, retraining reaches <span data-record="A21.retrained">70.8</span>, which is nearly what
-# $\theta_1$ had. That is the paper's picture. The control gains too, to <span data-record="A21b.control">73.9</span>, so the
-# second task has cost those stages a little: <span data-record="A21b.gap">3.1</span> points, which is about our limit.
+# On $\theta_2$'s bottom three stages, retraining reaches <span data-record="A21.retrained">78.0</span>, which is nearly the <span data-record="A21.before">79.0</span> that
+# $\theta_1$ had. That is the paper's picture. The control gains too, to <span data-record="A21b.control">80.3</span>, so the
+# second task has cost those stages a little: <span data-record="A21b.gap">2.3</span> points, or <span data-record="A21b.small.gap">3.1</span> in the narrow ResNet.
 #
-# We see no sign that the second task *helped* the first. Retrained whole, $\theta_2$ reaches only
-# <span data-record="A22.retrained">67.8</span>. Our second task has a fifth as many images as the first, and the retraining is
-# short, so this size gives that effect little chance.
+# Could the second task even have *helped* the first? Retrained whole, $\theta_2$ reaches <span data-record="A22.retrained">80.0</span>, and so passes $\theta_1$. The narrow ResNet
+# stays well below its own $\theta_1$. But the same retraining takes $\theta_1$ itself to <span data-record="A22.control">80.9</span>. So the gain belongs to the three further
+# epochs at a lower rate, and we see none from the second task.
 #
 # ## Three ways to keep more
+#
+# These experiments use the narrow ResNet.
 #
 # ### A top for each task
 #

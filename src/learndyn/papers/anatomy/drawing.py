@@ -32,6 +32,12 @@ def network_rows(
     return figure, [(run.result[i], axes[i * count :][:count]) for i in range(len(networks))]
 
 
+def by_network(*runs: Run[Any, R]) -> dict[str, Run[Any, R]]:
+    """Give each run the name of its network, for a panel's title."""
+    names = (run.settings.network_names() for run in runs)
+    return {name[0].upper() + name[1:]: run for name, run in zip(names, runs, strict=True)}
+
+
 def by_stage(panel: Axes, runs: Array, **options: Any) -> None:
     """Draw one number for each stage."""
     stages = np.arange(1, len(STAGES) + 1)

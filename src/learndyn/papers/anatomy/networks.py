@@ -28,7 +28,7 @@ _SIZES: dict[tuple[str, str], tuple[Any, dict[str, Any], float]] = {
     ("resnet", "narrow"): (ResNet, {"width": 0.25, "blocks": 1}, 3500),
     ("resnet", "paper"): (ResNet, {"width": 1.0, "blocks": 2}, 320),
     ("vgg", "narrow"): (VGG, {"width": 0.5, "hidden": 128}, 5000),
-    ("vgg", "paper"): (VGG, {"width": 1.0, "hidden": 1024}, 2800),
+    ("vgg", "paper"): (VGG, {"width": 1.0, "hidden": 1024}, 4400),
     ("densenet", "narrow"): (DenseNet, {"width": 0.5, "layers": 2}, 2300),
     ("densenet", "paper"): (DenseNet, {"width": 1.0, "layers": 6}, 250),
 }
@@ -80,9 +80,12 @@ class FirstTask(Repeated, OnDevice):
         return self.model_copy(update={name: (value,) for name, value in values.items()})
 
     def sample(self) -> str:
+        return f"{super().sample()} of the {self.network_names()}"
+
+    def network_names(self) -> str:
+        """Name the networks with their size, as in ``narrow ResNet``."""
         size = "narrow" if self.size == "narrow" else "large"
-        names = " and ".join(NETWORKS[network] for network in self.networks)
-        return f"{super().sample()} of the {size} {names}"
+        return f"{size} {' and '.join(NETWORKS[network] for network in self.networks)}"
 
     def class_fields(self) -> tuple[str, ...]:
         """Name the settings that list classes."""

@@ -25,16 +25,12 @@ _RESET = (
     "Resetting the top two stages recovers at least {least:.0%} of the drop, and beats resetting "
     "the bottom two by at least {lead} points."
 )
-_SIZE_MATTERS = "They recover {share} here, and far more in one run of a large VGG (A4d)."
 _STATISTICS_MATTER = "They recover {share}, but far more with BatchNorm's statistics redone (A26c)."
-_UNTESTED = (
-    "They recover {share} here. Our network is narrow too, and we have not tested which matters."
-)
+_NOT_SIZE = "They recover {share} here, and about as little in the narrow ResNet."
 _OUR_RATES = ON_SUBSETS | {"guessed": "the learning rates"}
 _OUR_SHIFT = ON_SUBSETS | {"guessed": "the classes of the shift, and the learning rates"}
 _DETAILS: dict[str, dict[str, Any]] = {
     "A2b": {"narrowed": True, "fresh_blocks": 1},
-    "A4b": {"evidence": _SIZE_MATTERS},
     "A4c": {"guessed": "the DenseNet's depth", "evidence": _STATISTICS_MATTER},
 }
 
@@ -185,6 +181,7 @@ a5b = claim(
     experiments.SHIFTED_FREEZING,
     origin="paper",
     criterion=_FREEZE,
+    evidence="They cost {three} points here, and less in the narrow ResNet.",
     **_OUR_SHIFT,
 )(_freezes)
 
@@ -194,7 +191,7 @@ a5c = claim(
     experiments.SHIFTED,
     origin="paper",
     criterion=_RESET,
-    evidence=_UNTESTED,
+    evidence=_NOT_SIZE,
     **_OUR_SHIFT,
 )(_resets)
 

@@ -127,7 +127,6 @@ def a21(run: RetrainRun, *, frozen: int = 3, most: float = 3) -> Finding:
     origin="ours",
     criterion="Retraining on θ₂'s bottom {frozen} stages comes within {most} points of retraining "
     "on θ₁'s.",
-    evidence="The gap is {gap} points.",
     **WITH_A_FRESH_BLOCK,
 )
 def a21b(run: RetrainRun, *, frozen: int = 3, most: float = 3) -> Finding:
@@ -147,7 +146,7 @@ def a21b(run: RetrainRun, *, frozen: int = 3, most: float = 3) -> Finding:
     origin="paper",
     criterion="Retrained θ₂ beats θ₁, and beats θ₁ after the same retraining.",
     guessed=_OUR_RETRAINING,
-    evidence="Our second task has a fifth as many images as the first, and retraining is short.",
+    evidence="Retrained θ₂ does beat θ₁, but the same retraining helps θ₁ more.",
     **WITH_A_FRESH_BLOCK,
 )
 def a22(run: RetrainRun) -> Finding:
@@ -194,7 +193,6 @@ def a23(run: Run[TaskPair, Probing], *, share: float = 1 / 3) -> Finding:
     criterion="Its accuracy drops by at most {most} points.",
     paper_value="about 1 point lost, where the network loses up to 40",
     guessed=_OUR_PROBE,
-    evidence="It loses {probe} points, and our narrow stages give it few features to read.",
     **ON_SUBSETS,
 )
 def a23b(run: Run[TaskPair, Probing], *, most: float = 2) -> Finding:
