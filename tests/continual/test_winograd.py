@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
 from learndyn import nets
 from learndyn.continual import Task, loop, train
@@ -91,3 +92,19 @@ def test_auto_takes_the_same_steps_and_uses_it_only_on_one_thread(kind, threads,
     )
     torch.testing.assert_close(auto, full, rtol=0, atol=1e-10)
     assert torch.equal(auto, full) == (threads > 1)
+
+
+class Checkpointed(nn.Sequential):
+    def forward(self, x):
+        return checkpoint(super().forward, x, use_reentrant=False)
+
+
+def test_auto_leaves_a_users_own_module_to_torch(monkeypatch):
+    monkeypatch.setattr(loop, "resolve_precision", lambda *_: "full")
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    with seeded(0):
+        x, y = torch.randn(6, 16, 4, 4), torch.arange(6) % 2
+        model = Checkpointed(nn.Conv2d(16, 16, 3, padding=1), nn.Flatten(), nn.Linear(256, 2))
+    sgd = {"learning_rate": 0.1, "batch_size": 3}
+    full, auto = (train(model, [Task(x, y, x, y)], precision=p, **sgd) for p in ("full", "auto"))
+    assert torch.equal(full.model[0].weight, auto.model[0].weight)

@@ -25,6 +25,7 @@ from learndyn.continual.methods import METHODS, Method
 from learndyn.continual.metrics import average_forgetting
 from learndyn.continual.optimizers import choose_optimizer, describe
 from learndyn.continual.tasks import Task, as_tasks
+from learndyn.continual.winograd import can_use_winograd
 from learndyn.models.copies import private_copy, undisturbed
 from learndyn.models.model import Model
 from learndyn.models.objectives import Classes, Score
@@ -132,7 +133,8 @@ def train(
         precision: ``full`` is the weights' own. With ``bfloat16``, gradients are taken under
             torch's autocast, while the weights and the tests stay in full precision. ``auto``
             does that only where the hardware has bfloat16 instructions. Elsewhere, on one thread of
-            a CPU, it takes 3×3 convolutions by Winograd's algorithm, in the weights' own precision.
+            a CPU, a model of torch's or our own layers takes 3×3 convolutions by Winograd's
+            algorithm, in the weights' own precision.
         test: After each task, test on ``all`` tasks or those ``seen`` so far; or test once at the
             end (``final``), or never (``none``). The choice does not affect the weights.
         test_batch_size: Examples in one forward pass of a test.
@@ -178,8 +180,7 @@ def train(
     learner = kind(network, heads, objective)
     learner.weight_decay = decay
     learner.mixed = mixed
-    alone = network.feed.device.type == "cpu" and torch.get_num_threads() == 1
-    learner.winograd = precision == "auto" and alone
+    learner.winograd = precision == "auto" and not changes_loss and can_use_winograd(learner.model)
     trainable = [p for p in learner.model.parameters() if p.requires_grad]
     stepping = describe(make_optimizer, trainable, rate) if make_optimizer else ""
 

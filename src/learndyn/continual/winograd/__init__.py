@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 from torch.overrides import TorchFunctionMode
 
@@ -13,7 +13,17 @@ from learndyn.base.checks import Array
 from learndyn.continual.winograd.tiles import convolve, filter_gradient
 from learndyn.continual.winograd.vectors import LANES, G
 
+_KNOWN = ("torch.nn.modules.", "learndyn.nets.")
 _PLAIN = ((1, 1), (1, 1), (1, 1), 1)  # Stride, padding, dilation and groups.
+
+
+def can_use_winograd(model: nn.Module) -> bool:
+    """Whether a model is made of known layers alone, and torch would run it on one CPU thread.
+
+    Other code may do what the algorithm cannot, such as differentiating twice or checkpointing.
+    """
+    known = all(type(m).__module__.startswith(_KNOWN) for m in model.modules())
+    return known and torch.get_num_threads() == 1 and all(p.is_cpu for p in model.parameters())
 
 
 class Winograd(TorchFunctionMode):
