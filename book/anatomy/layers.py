@@ -122,7 +122,7 @@ lab.judge("A1b", "A2b", "A4b")
 #
 # ## Not letting stages move
 #
-# If the lower stages barely change, perhaps they need not train at all. We *freeze* the bottom $k$
+# If the lower stages change so little, perhaps they need not train at all. We *freeze* the bottom $k$
 # stages, and learn the second task with the rest.
 
 # %% tags=["remove-input"]
@@ -131,18 +131,20 @@ lab.show(
     "freezing",
     figures.freezing(frozen),
     frozen,
-    caption="The second task needs only the top stages. With all five frozen, only its head learns, "
-    "and nothing can be forgotten.",
-    alt="As more stages are frozen, accuracy on the second task holds up and then falls, while "
-    "accuracy on the first task rises.",
+    caption="The second task needs the top stages most. With all five frozen, only the VGG's dense "
+    "layers and the new head learn, and little is forgotten.",
+    alt="As more stages are frozen, accuracy on the second task falls, slowly at first and then "
+    "faster, while accuracy on the first task rises.",
 )
 lab.judge("A3", "A3b")
 
 # %% [markdown]
-# Three frozen stages cost the second task <span data-record="A3.three">0.7</span> points, which is within the scatter
-# between seeds. So the features that the first task left there are good enough for other classes. But
-# freezing them hardly helps the *first* task either. The top stages still move, and they were the ones
-# doing the harm.
+# The shape is the paper's: each stage costs more to freeze than the one below it. But the lower stages are not free. Three of them cost the second task
+# <span data-record="A3.three">6.3</span> points, where all five cost <span data-record="A3.five">21.1</span>. We read "little" as three points for three stages, before these runs, and by that reading only the bottom stage is cheap.
+# **The smaller run gives another answer.** In the narrow ResNet of the next section, three stages cost only <span data-record="A3.small.three">0.7</span> points. Its second task has a fifth of
+# the images and less than a third of the epochs, and so may have less to teach them.
+#
+# Freezing the lower stages does little for the *first* task. The top stages still move, and they were the ones doing the harm.
 #
 # ## Smaller networks, and other kinds
 #
@@ -233,9 +235,8 @@ lab.judge("A5a", "A5d", "A5c", "A5b")
 # only <span data-record="A5c.share">9%</span> of the drop, as it recovers <span data-record="A5c.small.share">10%</span> in the narrow ResNet, so size does not explain this miss. In the large VGG a reset
 # from the bottom does at least as well as one from the top.
 #
-# **Freezing costs more in the large run.** Three frozen stages take <span data-record="A5b.three">5.1</span> points from the second task, against <span data-record="A5b.small.three">1.1</span> in the
-# narrow ResNet. One reading of both results is that 2,500 images of five classes leave the lower stages with features that are too particular to serve
-# other classes. We have not tested that. Neither miss counts against the paper, since the classes and the learning rate are our guess.
+# Freezing again costs more in the large run: three stages take <span data-record="A5b.three">5.1</span> points from the second task, against <span data-record="A5b.small.three">1.1</span> in the
+# narrow ResNet. Neither miss counts against the paper, since the classes and the learning rate are our guess.
 #
 # Finally, the first five classes of CIFAR-10 might be a lucky choice. So we split it in two more ways, at random.
 

@@ -27,6 +27,7 @@ _RESET = (
 )
 _STATISTICS_MATTER = "They recover {share}, but far more with BatchNorm's statistics redone (A26c)."
 _NOT_SIZE = "They recover {share} here, and about as little in the narrow ResNet."
+_OUR_LIMIT = "They cost {three} points. We do not know the paper's figure, so the limit is ours."
 _OUR_RATES = ON_SUBSETS | {"guessed": "the learning rates"}
 _OUR_SHIFT = ON_SUBSETS | {"guessed": "the classes of the shift, and the learning rates"}
 _DETAILS: dict[str, dict[str, Any]] = {
@@ -138,6 +139,7 @@ a3 = claim(
     experiments.FREEZING,
     origin="paper",
     criterion=_FREEZE,
+    evidence=_OUR_LIMIT,
     **_OUR_RATES,
 )(_freezes)
 
@@ -181,7 +183,7 @@ a5b = claim(
     experiments.SHIFTED_FREEZING,
     origin="paper",
     criterion=_FREEZE,
-    evidence="They cost {three} points here, and less in the narrow ResNet.",
+    evidence=_OUR_LIMIT,
     **_OUR_SHIFT,
 )(_freezes)
 
