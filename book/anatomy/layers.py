@@ -139,7 +139,7 @@ lab.show(
 lab.judge("A3", "A3b")
 
 # %% [markdown]
-# The shape is the paper's: each stage costs more to freeze than the one below it. But the lower stages are not free. Three of them cost the second task
+# As the paper argues, the top matters most: each stage costs more to freeze than the one below it. But the lower stages are not free. Three of them cost the second task
 # <span data-record="A3.three">6.3</span> points, where all five cost <span data-record="A3.five">21.1</span>. We read "little" as three points for three stages, before these runs, and by that reading only the bottom stage is cheap.
 # **The smaller run gives another answer.** In the narrow ResNet of the next section, three stages cost only <span data-record="A3.small.three">0.7</span> points. Its second task has a fifth of
 # the images and less than a third of the epochs, and so may have less to teach them.
@@ -246,7 +246,7 @@ lab.show(
     "tasks",
     figures.dissections(splits),
     *splits.values(),
-    caption="The narrow ResNet on two more splits of CIFAR-10. Both show the same pattern.",
+    caption="The narrow ResNet on two more splits of CIFAR-10. Both meet all three criteria.",
     alt="For each split, CKA by stage above, and accuracy against the number of stages reset below.",
 )
 lab.judge("A25")
