@@ -90,7 +90,7 @@ for name, method in methods.items():
 # %% [markdown]
 # ## Stage by stage
 #
-# Now the ResNet on Split CIFAR-10, with each remedy at several strengths. Replay draws on 5,000 of the
+# Now the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds) on Split CIFAR-10, with each remedy at several strengths. Replay draws on 5,000 of the
 # first task's images.
 
 # %% tags=["remove-input"]
@@ -126,15 +126,43 @@ lab.judge("A7")
 # nothing. EWC wins back <span data-record="A7.gain">16.3</span> by letting that stage change much less, and the second task changes by
 # <span data-record="A7.other">−6.8</span>.
 #
-# We repeat the middle strength of each under the [shift within CIFAR-100](layers.ipynb#other-tasks),
-# where the two tasks share a head.
+# ## Under a shift, at the paper's size
+#
+# We repeat both remedies in the large VGG, under the [shift within CIFAR-100](layers.ipynb#other-tasks), where the two tasks share a head.
+# Replay can draw on all 2,500 of the first task's images.
 
 # %% tags=["remove-input"]
-lab.judge("A6b", "A7b")
+shift_replay = lab.largest(experiments.SHIFTED_REPLAY)
+lab.show(
+    "shift_replay",
+    figures.protection(shift_replay),
+    shift_replay,
+    caption="Replay under a shift. Even a small share brings back most of the first task.",
+    alt="The first task's accuracy and the deep stages' CKA rise sharply at the smallest replayed "
+    "share, and little more after it.",
+)
+lab.judge("A6b")
+
+# %% tags=["remove-input"]
+shift_ewc = lab.largest(experiments.SHIFTED_CONSOLIDATION)
+lab.show(
+    "shift_ewc",
+    figures.protection(shift_ewc),
+    shift_ewc,
+    caption="EWC under a shift. The long bars are from one seed in which it acts, and two in which "
+    "it hardly does.",
+    alt="Accuracy and CKA change little with EWC's strength, and vary widely between seeds.",
+)
+lab.judge("A7b")
 
 # %% [markdown]
-# The pattern is the same there, and so is the difference: EWC costs the second task several points, and
-# replay almost none.
+# Replay does what it did before, and wins back <span data-record="A6b.gain">14.5</span> points. **For EWC, the large run gives another answer.** It wins back
+# <span data-record="A7b.gain">4.1</span> points, against <span data-record="A7b.small.gain">10.3</span> in the narrow ResNet under the same shift. In two of the three seeds, even the greatest strength leaves CKA about where it was.
+#
+# The likely cause is in the definition of $F_i$. After 60 epochs, those two networks classify every training image correctly, and with near certainty.
+# A label drawn from such a prediction is almost always the predicted one, and its gradient is then close to zero. So the penalty has almost nothing to hold on to, unless
+# one of the 500 draws happens to differ. The third network still makes some errors, and there EWC does steady every stage. If you use EWC on a model that fits its data perfectly,
+# look at the size of $F$ before you choose $\lambda$.
 #
 # ## Reuse, or keep apart?
 #
@@ -148,7 +176,7 @@ lab.judge("A6b", "A7b")
 # $$
 #
 # is 1 if they span the same subspace, and 0 if the two are orthogonal. We take $k = 4$, which is as many
-# directions as five classes need. Unlike CKA, $S$ does notice a rotation of the units.
+# directions as five classes need. Unlike CKA, $S$ does notice a rotation of the units. We return to the narrow ResNet on Split CIFAR-10.
 
 # %% tags=["remove-input"]
 lab.show(
@@ -174,6 +202,7 @@ lab.judge("A8", "A8b", "A9", "A9b")
 # ## Where we differ from the paper
 #
 # - We do not know the paper's strengths, buffer size or $k$. Those here are our choice.
+# - On Split CIFAR-10 we have run the remedies only in the narrow ResNet.
 # - The stable form of EWC's step is ours. Its Fisher information comes from 500 images.
 #
 # ## Exercises

@@ -77,6 +77,8 @@ a7b = _remedy(
     "EWC does so under a shift of the inputs too.",
     experiments.SHIFTED_CONSOLIDATION,
     _LAMBDA,
+    evidence="EWC acts in one seed. The other two networks fit their first task perfectly, which "
+    "leaves little Fisher information to sample.",
 )
 
 
