@@ -156,7 +156,8 @@ lab.show(
 lab.judge("A7b")
 
 # %% [markdown]
-# Replay does what it did before, and wins back <span data-record="A6b.gain">14.5</span> points. **For EWC, the large run gives another answer.** It wins back
+# Replay again steadies the deep stages. At $\rho = 0.25$ it changes the second task by <span data-record="A6b.other">−4.5</span> points, and wins back <span data-record="A6b.gain">14.5</span> on the first.
+# **For EWC, the large run gives another answer.** At $\lambda = 30$ it wins back
 # <span data-record="A7b.gain">4.1</span> points, against <span data-record="A7b.small.gain">10.3</span> in the narrow ResNet under the same shift. In two of the three seeds, even the greatest strength leaves CKA about where it was.
 #
 # The likely cause is in the definition of $F_i$. After 60 epochs, those two networks classify every training image correctly, and with near certainty.

@@ -33,7 +33,9 @@ def protection(run: RemedyRun) -> Figure:
         curve(left, doses, result.old.T, color=BLUE, label="task 1")
         curve(left, doses, result.new.T, color=ORANGE, label="task 2")
         left.set(xlabel=f"{name}, {symbol}", ylabel="accuracy after task 2 (%)")
-        left.legend()
+        low, high = left.get_ylim()
+        left.set_ylim(low - 0.12 * (high - low), high)  # Room for the legend, below the bars.
+        left.legend(loc="lower center", ncols=2)
         for dose, cka, colour in zip(
             doses, result.cka, [BLACK, *shades(len(doses))[1:]], strict=True
         ):
