@@ -140,7 +140,8 @@ lab.judge("A3", "A3b")
 
 # %% [markdown]
 # As the paper argues, the top matters most: each stage costs more to freeze than the one below it. But the lower stages are not free. Three of them cost the second task
-# <span data-record="A3.three">6.3</span> points, where all five cost <span data-record="A3.five">21.1</span>. We read "little" as three points for three stages, before these runs, and by that reading only the bottom stage is cheap.
+# <span data-record="A3.three">6.3</span> points, where all five cost <span data-record="A3.five">21.1</span>. Our limit for "little", set before these runs, is three points, and only the bottom stage stays within it.
+#
 # **The smaller run gives another answer.** In the narrow ResNet of the next section, three stages cost only <span data-record="A3.small.three">0.7</span> points. Its second task has a fifth of
 # the images and less than a third of the epochs, and so may have less to teach them.
 #
@@ -266,7 +267,7 @@ lab.judge("A1d", "A2d", "A4d")
 #
 # - The ResNet and the DenseNet are narrow. In narrow runs, the second task's high learning rate stands in for the paper's many more steps.
 #   The `gpu` size has both networks at the paper's size, and we have not run those.
-# - The paper freezes and shifts all three networks. Our large runs are of the VGG alone, and the smaller runs on those cards are of the
+# - Our large runs of freezing and of the shift are of the VGG alone, and the smaller runs on those cards are of the
 #   narrow ResNet. So they differ in kind as well as in size.
 # - The learning rates, the DenseNet's depth and the details of each protocol are our choice. The
 #   classes of the shift are from our memory of the paper, and we could not confirm them.

@@ -25,9 +25,11 @@ _RESET = (
     "Resetting the top two stages recovers at least {least:.0%} of the drop, and beats resetting "
     "the bottom two by at least {lead} points."
 )
-_STATISTICS_MATTER = "They recover {share}, but far more with BatchNorm's statistics redone (A26c)."
-_NOT_SIZE = "They recover {share} here, and about as little in the narrow ResNet."
-_OUR_LIMIT = "They cost {three} points. We do not know the paper's figure, so the limit is ours."
+_STATISTICS_MATTER = (
+    "The top two stages recover {share}, but far more with BatchNorm's statistics redone (A26c)."
+)
+_NOT_SIZE = "The top two stages recover {share} here, and about as little in the narrow ResNet."
+_OUR_LIMIT = "The criterion's limit is ours too, since we do not know the paper's figure."
 _OUR_RATES = ON_SUBSETS | {"guessed": "the learning rates"}
 _OUR_SHIFT = ON_SUBSETS | {"guessed": "the classes of the shift, and the learning rates"}
 _DETAILS: dict[str, dict[str, Any]] = {
