@@ -69,7 +69,7 @@ lab.show(
     alt="Two bar charts of the drop after new animals and after new objects, for a network that knew "
     "objects and for one that knew both kinds.",
 )
-lab.judge("A10", "A11a")
+lab.judge("A10", "A11a", "A10b", "A11c")
 
 # %% [markdown]
 # Both of the paper's answers reproduce. On the left, the dissimilar task does about twice the harm of the
@@ -126,7 +126,7 @@ lab.show(
     caption="A class of other things. The first task is still scored on ships against trucks.",
     alt="Bars of feature overlap and of the drop, with and without the third class, in two networks.",
 )
-lab.judge("A13", "A13b")
+lab.judge("A13", "A13b", "A13c", "A13d")
 
 # %% [markdown]
 # In the ResNet it does both. The overlap falls from <span data-record="A13.overlap">0.88</span> to

@@ -10,6 +10,9 @@ NOTEBOOK = Notebook(
         experiments.SEMANTICS,
         *experiments.VARIANTS.values(),
     ),
-    claims=(claims.a10, claims.a11a, claims.a11b, claims.a12, claims.a12b, claims.a13, claims.a13b),
+    claims=(
+        *(claims.a10, claims.a10b, claims.a11a, claims.a11b, claims.a11c, claims.a12, claims.a12b),
+        *(claims.a13, claims.a13b, claims.a13c, claims.a13d),
+    ),
     knobs=("new_epochs", "new_rate", "runs"),
 )

@@ -1,10 +1,13 @@
 """Claims about similar and dissimilar classes. Each is judged on the mean over seeds."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from learndyn.base.checks import Array
 from learndyn.base.spread import mean_and_error
-from learndyn.lab.claims import Finding, claim, position
+from learndyn.lab.claims import Claim, Finding, claim, position
 from learndyn.lab.experiment import Run
 from learndyn.papers.anatomy.semantics.experiments import (
     ANIMALS,
@@ -41,22 +44,13 @@ def _excess(run: SemanticRun, statistics: int = STORED) -> Array:
     return (drop[..., ANIMALS] - drop[..., OBJECTS]) * [1, -1]
 
 
-@claim(
-    "A10",
-    "A network that knows two objects forgets less when it learns more objects than when it learns "
-    "animals.",
-    SEMANTICS,
-    origin="paper",
-    criterion="The drop after animals is the larger.",
-    guessed=_OUR_TRAINING,
-    **ON_SUBSETS,
-)
-def a10(run: SemanticRun) -> Finding:
+def _similar_harms_less(run: SemanticRun) -> Finding:
     drop = _setup(run, "two").drop.mean(axis=1)[..., STORED, OBJECTS]
     gap, error = mean_and_error(_gap(run))
+    redone = ". With BatchNorm's statistics redone the gap is {redone:.1f}"
     return Finding(
         "it drops by {animals:.1f} after animals and {objects:.1f} after objects, a gap of "
-        "{gap:.1f} ± {error:.1f}. With BatchNorm's statistics redone the gap is {redone:.1f}",
+        "{gap:.1f} ± {error:.1f}" + ("" if run.settings.networks == ("vgg",) else redone),
         np.all(gap > 0),
         animals=drop[:, ANIMALS],
         objects=drop[:, OBJECTS],
@@ -66,7 +60,7 @@ def a10(run: SemanticRun) -> Finding:
     )
 
 
-def _own_group(run: SemanticRun, statistics: int) -> Finding:
+def _own_group(run: SemanticRun, statistics: int = STORED) -> Finding:
     drop = _setup(run, "four").drop.mean(axis=1)[:, :, statistics]
     return Finding(
         "old animals and old objects drop by {animals:.0f} after new animals, and by {objects:.0f} "
@@ -77,17 +71,71 @@ def _own_group(run: SemanticRun, statistics: int) -> Finding:
     )
 
 
-@claim(
-    "A11a",
-    "A network that knows both animals and objects forgets the group that is like the new task.",
-    SEMANTICS,
-    origin="paper",
+def _sets_apart(run: SemanticRun, *, least: float = 0.15) -> Finding:
+    overlap, less = (_setup(run, name).overlap.mean(axis=1)[:, ANIMALS] for name in _TWO_AND_OTHER)
+    return Finding(
+        "the overlap goes from {overlap:.2f} to {other_overlap:.2f}",
+        np.all(overlap - less >= least),
+        overlap=overlap,
+        other_overlap=less,
+    )
+
+
+def _forgets_less(run: SemanticRun) -> Finding:
+    drop, smaller = (
+        _setup(run, name).drop.mean(axis=1)[:, ANIMALS, STORED, OBJECTS] for name in _TWO_AND_OTHER
+    )
+    return Finding(
+        "the drop goes from {drop:.1f} to {other_drop:.1f}",
+        np.all(smaller < drop),
+        drop=drop,
+        other_drop=smaller,
+    )
+
+
+def _in_both(
+    ids: tuple[str, str], statement: str, judge: Callable[..., Finding], **details: Any
+) -> list[Claim]:
+    """Make one claim of the ResNet, and the same claim of the VGG."""
+    sources = {"ResNet": SEMANTICS, "VGG": VARIANTS["VGG"]}
+    return [
+        claim(id, statement.format(name), source, origin="paper", **ON_SUBSETS, **details)(judge)
+        for id, (name, source) in zip(ids, sources.items(), strict=True)
+    ]
+
+
+a10, a10b = _in_both(
+    ("A10", "A10b"),
+    "A {} that knows two objects forgets less when it learns more objects than when it learns "
+    "animals.",
+    _similar_harms_less,
+    criterion="The drop after animals is the larger.",
+    guessed=_OUR_TRAINING,
+)
+
+a11a, a11c = _in_both(
+    ("A11a", "A11c"),
+    "A {} that knows both animals and objects forgets the group that is like the new task.",
+    _own_group,
     criterion=_OWN_GROUP,
     guessed=_OUR_TRAINING,
-    **ON_SUBSETS,
 )
-def a11a(run: SemanticRun) -> Finding:
-    return _own_group(run, STORED)
+
+a13, a13c = _in_both(
+    ("A13", "A13c"),
+    "In a {}, a third class of other things makes the features of animals unlike those of objects.",
+    _sets_apart,
+    criterion="The features' overlap with the new animals falls by at least {least}.",
+    guessed="the classes that are pooled, and the measure of overlap",
+)
+
+a13b, a13d = _in_both(
+    ("A13b", "A13d"),
+    "In a {}, a third class of other things reduces forgetting.",
+    _forgets_less,
+    criterion="The drop after the new animals falls.",
+    guessed="the classes that are pooled",
+)
 
 
 @claim(
@@ -145,43 +193,3 @@ def a12(*runs: SemanticRun) -> Finding:
 )
 def a12b(*runs: SemanticRun) -> Finding:
     return _recurs([bool(np.all(_excess(run) > 0)) for run in runs])
-
-
-@claim(
-    "A13",
-    "A third class of other things makes the features of animals unlike those of objects.",
-    SEMANTICS,
-    origin="paper",
-    criterion="The features' overlap with the new animals falls by at least {least}.",
-    guessed="the classes that are pooled, and the measure of overlap",
-    **ON_SUBSETS,
-)
-def a13(run: SemanticRun, *, least: float = 0.15) -> Finding:
-    overlap, less = (_setup(run, name).overlap.mean(axis=1)[:, ANIMALS] for name in _TWO_AND_OTHER)
-    return Finding(
-        "the overlap goes from {overlap:.2f} to {other_overlap:.2f}",
-        np.all(overlap - less >= least),
-        overlap=overlap,
-        other_overlap=less,
-    )
-
-
-@claim(
-    "A13b",
-    "That third class reduces forgetting.",
-    SEMANTICS,
-    origin="paper",
-    criterion="The drop after the new animals falls.",
-    guessed="the classes that are pooled",
-    **ON_SUBSETS,
-)
-def a13b(run: SemanticRun) -> Finding:
-    drop, smaller = (
-        _setup(run, name).drop.mean(axis=1)[:, ANIMALS, STORED, OBJECTS] for name in _TWO_AND_OTHER
-    )
-    return Finding(
-        "the drop goes from {drop:.1f} to {other_drop:.1f}",
-        np.all(smaller < drop),
-        drop=drop,
-        other_drop=smaller,
-    )
