@@ -1,7 +1,12 @@
+import itertools
+
 import numpy as np
 import pytest
+import torch
 
 from learndyn.base.errors import InputError
+from learndyn.continual import train
+from learndyn.continual.learner import Learner
 from learndyn.lab.claims import CannotJudgeError, Verdict
 from learndyn.lab.experiment import Run
 from learndyn.papers.anatomy import CHAPTER, networks
@@ -44,7 +49,7 @@ def test_the_frozen_feature_formulas_agree_with_autograd():
 
 def test_the_first_task_is_trained_once_for_each_seed(tmp_path, monkeypatch):
     monkeypatch.setenv("LEARNDYN_CACHE", str(tmp_path))
-    seeds, train = [], networks.train
+    seeds = []
 
     def counted(*arguments, **options):
         seeds.append(options["seed"])
@@ -57,6 +62,32 @@ def test_the_first_task_is_trained_once_for_each_seed(tmp_path, monkeypatch):
     # With all five stages frozen or put back, only weight decay on its head touches task 1.
     np.testing.assert_equal(frozen.result.old[..., 5], dissected.result.before)
     np.testing.assert_equal(dissected.result.top[..., 4], dissected.result.before)
+
+
+@pytest.mark.parametrize("stop", [7, 20, 32])
+def test_an_interrupted_network_goes_on_from_its_last_epoch(stop, tmp_path, monkeypatch):
+    monkeypatch.setenv("LEARNDYN_CACHE", str(tmp_path))
+    settings = RESNET.quick.changed(old_epochs=3, new_epochs=4)  # Five steps to an epoch.
+    before = train(
+        settings.untrained(),
+        [settings.task(settings.old, examples=settings.old_examples, tests=1)],
+        **settings.sgd(settings.old_rate, 3),
+    ).model
+    expected = train(before, [settings.new_task(tests=1)], **settings.new_sgd()).model
+    steps, descend = itertools.count(), Learner.descend
+
+    def interrupted(learner, batch):
+        if next(steps) == stop:
+            raise KeyboardInterrupt
+        descend(learner, batch)
+
+    monkeypatch.setattr(Learner, "descend", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        settings.second_network()
+    found = settings.second_network()
+    torch.testing.assert_close(found.state_dict(), expected.state_dict(), rtol=0, atol=0)
+    assert next(steps) == 35 + stop % 5 + 1
+    assert not list(tmp_path.glob("*.checkpoints"))
 
 
 def test_an_unknown_class_lists_the_valid_ones():

@@ -54,7 +54,7 @@ class FusedLearner(Learner):
         linears = [m for m in model.modules() if isinstance(m, nn.Linear)]
         self._shapes = [(m.in_features + 1, m.out_features) for m in linears]
         self._layers, self._velocities, self._gradients = (
-            self._by_layer(vector) for vector in (self.weights, self._velocity, self._gradient)
+            self._by_layer(vector) for vector in (self.weights, self.velocity, self._gradient)
         )
         self._heads = heads.numpy()
         self._no_dropout = self.weights[:0].numpy()

@@ -32,6 +32,7 @@ class Learner:
         weights: One flat vector, to be changed in place only.
         rate: The learning rate.
         momentum: μ in SGD's update v ← μv + g, w ← w − rate × v.
+        velocity: That v, laid out like ``weights``.
         weight_decay: SGD adds this multiple of the weights to each gradient that is applied.
         heads: For each task, which outputs are scored.
         norms: The BatchNorm layers that are not frozen.
@@ -62,7 +63,7 @@ class Learner:
         size = sum(p.nbytes for p in self._parameters.values())
         require_memory(4 * size, "Training this model", "Use a smaller one, or freeze some layers.")
         self.weights = self.flatten(self._parameters)
-        self._velocity, self._gradient = (torch.zeros_like(self.weights) for _ in range(2))
+        self.velocity, self._gradient = (torch.zeros_like(self.weights) for _ in range(2))
         self._gradient_views = self.unflatten(self._gradient)
         self._views = self.unflatten(self.weights)
         for name, view in self._views.items():
@@ -101,7 +102,7 @@ class Learner:
         """Start a fresh SGD optimiser."""
         self.rate = rate
         self.momentum = momentum
-        self._velocity.zero_()
+        self.velocity.zero_()
         self._steps = None
 
     def use(self, make: MakeOptimizer) -> None:
@@ -159,7 +160,7 @@ class Learner:
                 gradient, self.weights, alpha=self.weight_decay, out=self._gradient
             )
         if self.momentum:
-            gradient = torch.add(gradient, self._velocity, alpha=self.momentum, out=self._velocity)
+            gradient = torch.add(gradient, self.velocity, alpha=self.momentum, out=self.velocity)
         self.weights.sub_(gradient, alpha=self.rate)
 
     def descend(self, batch: Batch) -> None:

@@ -17,6 +17,7 @@ from learndyn.lab.results import Result
 from learndyn.lab.settings import OnDevice, Repeated
 from learndyn.lab.sweep import shared
 from learndyn.nets import VGG, DenseNet, ResNet
+from learndyn.papers.anatomy.resuming import Resuming
 from learndyn.probes import evaluate, record_layers
 
 Network = Literal["resnet", "vgg", "densenet"]
@@ -172,7 +173,7 @@ def learn_first(settings: FirstTask) -> Weights:
     """Train the initial network on the first task."""
     task = settings.task(settings.old, examples=settings.old_examples, tests=1)
     sgd = settings.sgd(settings.old_rate, settings.old_epochs)
-    return Weights.of(train(settings.untrained(), [task], test="none", **sgd).model)
+    return Weights.of(train(settings.untrained(), [task], Resuming(), test="none", **sgd).model)
 
 
 def top(model: nn.Module, count: int) -> list[str]:

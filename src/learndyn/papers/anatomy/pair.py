@@ -10,6 +10,7 @@ from learndyn.base.checks import Array
 from learndyn.continual import Task, train
 from learndyn.data.sources import CIFAR10
 from learndyn.papers.anatomy.networks import FirstTask, Weights
+from learndyn.papers.anatomy.resuming import Resuming
 
 
 class SecondTask(FirstTask):
@@ -54,9 +55,8 @@ class SecondTask(FirstTask):
 
 def _learn_second(settings: SecondTask) -> Weights:
     task = settings.new_task(tests=1)
-    return Weights.of(
-        train(settings.first_network(), [task], test="none", **settings.new_sgd()).model
-    )
+    before = settings.first_network()
+    return Weights.of(train(before, [task], Resuming(), test="none", **settings.new_sgd()).model)
 
 
 class TaskPair(SecondTask):

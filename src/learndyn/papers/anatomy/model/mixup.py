@@ -1,6 +1,6 @@
 """Forgetting along a path of second tasks that mixup draws from the first task to another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -115,9 +115,9 @@ def _stored(name: str, **changes: Any) -> Experiment[MixupSettings, Mixup]:
         return s.first_seconds() + len(s.shares) * second
 
     halves = IN_THE_VGG | {"old_examples": 2500, "new_examples": 2500}
-    return stored(
-        name, mix, MixupSettings(**changes), seconds, gpu=halves, small={"shares": (0, 0.5, 1)}
-    )
+    small = {"shares": (0, 0.5, 1)}
+    experiment = stored(name, mix, MixupSettings(**changes), seconds, gpu=halves, small=small)
+    return replace(experiment, full_size=None)  # Even at the gpu size, a task has half the images.
 
 
 _TWO = {
