@@ -56,7 +56,8 @@ def _first(identifier: str, column: str) -> Claim:
         *(EQUAL[column][row] for row in ("mc-sgd", *RIVALS)),
         origin="ours",
         criterion=f"The {CONFIDENCE:.0%} interval of its lead over each of them is above 0.",
-        evidence="Against the best of them ({rival}), its lead is {lead} points.",
+        evidence="Against the best of them ({rival}), the interval of its lead runs from {low} to "
+        "{high} points. That shows it to be behind only if both ends are below 0.",
         **ON_SUBSETS,
     )(_leads_all)
 
