@@ -1,7 +1,7 @@
 """What replay and EWC protect."""
 
 from learndyn.lab.chapter import Notebook
-from learndyn.papers.anatomy.remedies import claims, experiments
+from learndyn.papers.anatomy.remedies import claims, experiments, fisher
 
 NOTEBOOK = Notebook(
     name="remedies",
@@ -11,6 +11,8 @@ NOTEBOOK = Notebook(
         experiments.CONSOLIDATION,
         experiments.SHIFTED_REPLAY,
         experiments.SHIFTED_CONSOLIDATION,
+        fisher.FISHER,
+        fisher.SHIFTED_FISHER,
     ),
     claims=(
         claims.a6,
