@@ -40,7 +40,7 @@ runs = None  # Seeds
 # %% tags=["remove-cell"]
 from learndyn.pages.notebook import Lab
 from learndyn.papers.anatomy import CHAPTER
-from learndyn.papers.anatomy.remedies import experiments, figures
+from learndyn.papers.anatomy.remedies import experiments, figures, fisher
 
 lab = Lab(CHAPTER, "remedies", globals())
 
@@ -90,8 +90,8 @@ for name, method in methods.items():
 # %% [markdown]
 # ## Stage by stage
 #
-# Now the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds) on Split CIFAR-10, with each remedy at several strengths. Replay draws on 5,000 of the
-# first task's images.
+# Now Split CIFAR-10, with each remedy at several strengths. First comes replay, in the
+# [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds). It draws on 5,000 of the first task's images.
 
 # %% tags=["remove-input"]
 replay = lab.run(experiments.REPLAY)
@@ -105,26 +105,32 @@ lab.show(
 )
 lab.judge("A6")
 
+# %% [markdown]
+# Replay acts where the prediction says. At $\rho = 0.25$ it raises the top stage's CKA by <span data-record="A6.last">+0.13</span>, and wins back
+# <span data-record="A6.gain">13.2</span> points at no cost to the second task. The bottom stage had little to gain, so part of this pattern was bound to appear.
+#
+# Next is EWC, in the [large VGG](layers.ipynb#split-cifar-10).
+
 # %% tags=["remove-input"]
-ewc = lab.run(experiments.CONSOLIDATION)
+ewc = lab.largest(experiments.CONSOLIDATION)
 lab.show(
     "ewc",
     figures.protection(ewc),
     ewc,
-    caption="So does EWC. At the greatest strength it holds the whole body nearly still. The "
-    "second task pays at every strength.",
+    caption="EWC steadies the top stages too. At the greatest strength it holds all five nearly "
+    "still. The second task pays at every strength.",
     alt="As EWC's strength grows, the first task's accuracy rises, the second's falls, and CKA "
     "approaches 1 at every stage.",
 )
 lab.judge("A7")
 
 # %% [markdown]
-# Both act where the prediction says. At their middle strengths, replay raises the top stage's CKA by <span data-record="A6.last">+0.13</span>, and EWC
-# by <span data-record="A7.last">+0.28</span>. The bottom stage had little to gain, so part of this pattern was bound to
-# appear. What is not automatic is the difference between the two. Replay wins back
-# <span data-record="A6.gain">13.2</span> points while the top stage still changes a good deal, and it costs the second task
-# nothing. EWC wins back <span data-record="A7.gain">16.3</span> by letting that stage change much less, and the second task changes by
-# <span data-record="A7.other">−6.8</span>.
+# At $\lambda = 30$ the top stage's CKA rises by <span data-record="A7.last">+0.12</span>, and the first task gains <span data-record="A7.gain">6.6</span> points. But the second changes by
+# <span data-record="A7.other">−6.5</span>, so this is a trade. The gain varies between seeds, and one pair of them falls short of our five points. At $\lambda = 1000$ the effect
+# is plain in every seed. The card stays with 30, which we had fixed beforehand.
+#
+# That strength does more in the narrow ResNet, where it wins back <span data-record="A7.small.gain">16.3</span> points. There we can set the two remedies side by side.
+# Replay helps while the top stage still changes a good deal. EWC helps by letting it change much less: its CKA rises by <span data-record="A7.small.last">+0.28</span>.
 #
 # ## Under a shift, at the paper's size
 #
@@ -160,9 +166,31 @@ lab.judge("A7b")
 # **For EWC, the large run gives another answer.** At $\lambda = 30$ it wins back
 # <span data-record="A7b.gain">4.1</span> points, against <span data-record="A7b.small.gain">10.3</span> in the narrow ResNet under the same shift. In two of the three seeds, even the greatest strength leaves CKA about where it was.
 #
-# The likely cause is in the definition of $F_i$. After 60 epochs, those two networks classify every training image correctly, and with near certainty.
-# A label drawn from such a prediction is almost always the predicted one, and its gradient is then close to zero. So the penalty has almost nothing to hold on to, unless
-# one of the 500 draws happens to differ. The third network still makes some errors, and there EWC does steady every stage. If you use EWC on a model that fits its data perfectly,
+# ## Which weights does EWC hold?
+#
+# Every weight has the same $\lambda$, so $F_i$ alone decides which are held. Here is its typical size in each stage.
+
+# %% tags=["remove-input"]
+sources = {"Split CIFAR-10": fisher.FISHER, "The shift": fisher.SHIFTED_FISHER}
+held = {name: [lab.largest(each), lab.run(each)] for name, each in sources.items()}
+lab.show(
+    "fisher",
+    figures.importance(held),
+    *(run for runs in held.values() for run in runs),
+    caption="EWC holds the top most loosely. Each line is one seed's network after the first task. "
+    "Here F is summed over all labels, in place of drawing one, on the 500 images that EWC uses.",
+    alt="On a logarithmic axis, the median Fisher information falls from stage 1 to stage 5, and "
+    "further in the VGG's dense layers. Under the shift, two of the VGG's seeds lie far below the third.",
+)
+
+# %% [markdown]
+# $F$ falls steeply with depth. The few weights of a low stage touch every prediction, while most of the many at the top matter little one by one. So EWC
+# grips the stages that forget least, and reaches the top only at a strength that has already fixed the bottom. In the large VGG, a typical weight of the dense layers
+# is held over ten thousand times more loosely than one of stage 1.
+#
+# Panel (b) shows the likely reason why EWC did so little under the shift. After 60 epochs, two of the networks classify their training images with near certainty.
+# Any other label is then very unlikely, and the predicted one has a gradient close to zero. Their $F$ is some tens or hundreds of times below the third network's, and one
+# drawn label for each image will usually miss most of what is left. The third network still makes some errors, and it is the one in which EWC acts. If you use EWC on a model that fits its data perfectly,
 # look at the size of $F$ before you choose $\lambda$.
 #
 # ## Reuse, or keep apart?
@@ -177,33 +205,38 @@ lab.judge("A7b")
 # $$
 #
 # is 1 if they span the same subspace, and 0 if the two are orthogonal. We take $k = 4$, which is as many
-# directions as five classes need. Unlike CKA, $S$ does notice a rotation of the units. We return to the narrow ResNet on Split CIFAR-10.
+# directions as five classes need. Unlike CKA, $S$ does notice a rotation of the units. We return to Split CIFAR-10.
 
 # %% tags=["remove-input"]
+compared = replay, lab.run(experiments.CONSOLIDATION), ewc
 lab.show(
     "subspaces",
-    figures.subspaces(replay, ewc),
-    replay,
-    ewc,
+    figures.subspaces(*compared),
+    *compared,
     caption="Which directions the tasks use. Each curve compares two sets of last-layer features, "
-    "from before the second task or after it. Unrelated subspaces would score about 0.06.",
+    "from before the second task or after it. Unrelated subspaces would score about 0.06 among the "
+    "narrow ResNet's 64 units, and 0.004 among the large VGG's 1,024.",
     alt="Three subspace similarities against the strength of replay and of EWC.",
 )
 lab.judge("A8", "A8b", "A9", "A9b")
 
 # %% [markdown]
-# With no remedy, the first task's features keep only <span data-record="A8.plain">0.49</span> of their old subspace. EWC
-# protects it, and makes the second task move into it: that is reuse, as the paper says.
+# With no remedy, the first task's features keep only <span data-record="A8.plain">0.57</span> of their old subspace in the large VGG, and <span data-record="A8.small.plain">0.49</span> in the narrow ResNet.
+# In the ResNet, EWC protects that subspace and makes the second task move into it. That is reuse, as the paper says.
 #
-# At our size we do not see the other strategy. Under replay the two tasks' subspaces have a similarity of
+# **The large run gives another answer.** At $\lambda = 30$ the VGG keeps *less* of the old subspace, <span data-record="A8.helped">0.45</span>, and the second task uses less of it. Its last layer
+# lies two dense layers above stage 5, and those are the weights that EWC leaves nearly free. With the stages held, they presumably do more of the second task's learning.
+# At the greatest strength the two tasks move a little apart, towards the other strategy.
+#
+# Replay, in the narrow ResNet, does not keep them apart. The two tasks' subspaces have a similarity of
 # <span data-record="A9b.replay">0.91</span>, no lower than without it. They share their directions, and the network has
-# moved those to where both heads can read them. Our last layer has only 64 units, and a wider one would
+# moved those to where both heads can read them. That last layer has only 64 units, and a wider one would
 # have more room to keep the tasks apart.
 #
 # ## Where we differ from the paper
 #
 # - We do not know the paper's strengths, buffer size or $k$. Those here are our choice.
-# - On Split CIFAR-10 we have run the remedies only in the narrow ResNet.
+# - On Split CIFAR-10 we have run replay only in the narrow ResNet.
 # - The stable form of EWC's step is ours. Its Fisher information comes from 500 images.
 #
 # ## Exercises

@@ -20,6 +20,7 @@ from learndyn.papers.anatomy.layers.experiments import (
 from learndyn.papers.anatomy.layers.statistics import STATISTICS
 from learndyn.papers.anatomy.model.claims import peak
 from learndyn.papers.anatomy.model.equations import EQUATIONS
+from learndyn.papers.anatomy.remedies.fisher import FISHER, importance
 from learndyn.papers.anatomy.semantics.experiments import SEMANTICS, Interference
 
 CLAIMS = {claim.id: claim for claim in CHAPTER.claims}
@@ -139,3 +140,17 @@ def test_the_precision_reaches_training_and_not_the_stored_weights():
     )
     assert mixed.dtype == full.dtype
     assert 0 < (mixed - full).norm() < 0.05 * full.norm()
+
+
+def test_each_parts_fisher_information_is_the_median_of_its_definition():
+    settings = FISHER.sentinel.changed(networks="vgg", fisher_examples=3)
+    model, (old, _) = settings.first_network(), settings.tasks()
+    fisher = dict.fromkeys((model.stage1, model.stage5, model.dense), 0)
+    for log_probabilities in model(old.x_train[:3].double())[:, :5].log_softmax(1):
+        for log_p, part in itertools.product(log_probabilities, fisher):
+            gradients = torch.autograd.grad(log_p, list(part.parameters()), retain_graph=True)
+            fisher[part] += log_p.exp().item() / 3 * torch.cat([g.ravel() for g in gradients]) ** 2
+    expected = [values.median().item() for values in fisher.values()]
+    assert expected[0] > 0
+    np.testing.assert_allclose(importance(settings, "vgg").median[[0, 4, 5]], expected, rtol=1e-6)
+    assert np.isnan(importance(settings, "resnet").median[5])

@@ -19,6 +19,10 @@ _RHO = f"ρ = {_FRACTION}"
 _LAMBDA = f"λ = {_STRENGTH}"
 _OUR_DOSE = "the remedy's strength"
 _OUR_SUBSPACES = "how many directions make a subspace"
+_DENSE_LAYERS = (
+    "EWC hardly holds the VGG's two dense layers, whose output this is. The narrow ResNet has "
+    "none, and meets the criterion."
+)
 _BOTH = f"{_OUR_DOSE}, and {_OUR_SUBSPACES}"
 
 
@@ -108,6 +112,7 @@ def a8(run: RemedyRun, *, most: float = 0.7) -> Finding:
     origin="paper",
     criterion=f"At {_LAMBDA}, the similarity is higher than without EWC.",
     guessed=_BOTH,
+    evidence=_DENSE_LAYERS,
     **WITH_A_FRESH_BLOCK,
 )
 def a8b(run: RemedyRun) -> Finding:
@@ -124,6 +129,7 @@ def a8b(run: RemedyRun) -> Finding:
     criterion=f"EWC, at {_LAMBDA}, raises the similarity of task 2's subspace to task 1's old one "
     "by at least {least}.",
     guessed=_BOTH,
+    evidence=_DENSE_LAYERS,
     narrowed=True,
     **WITH_A_FRESH_BLOCK,
 )

@@ -1,13 +1,26 @@
 """Figures of what replay and EWC protect."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from learndyn.base.style import BLACK, BLUE, GREEN, ORANGE, RED, curve, legend_below, panels, shades
+from learndyn.base.style import (
+    BLACK,
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    curve,
+    legend_below,
+    panels,
+    shades,
+)
 from learndyn.lab.experiment import Run
-from learndyn.papers.anatomy.drawing import by_stage, network_rows
+from learndyn.papers.anatomy.drawing import by_network, by_stage, network_rows
 from learndyn.papers.anatomy.remedies.experiments import Protection, ReplaySettings
+from learndyn.papers.anatomy.remedies.fisher import PARTS, Importance
 
 RemedyRun = Run[Any, Protection]
 
@@ -45,14 +58,33 @@ def protection(run: RemedyRun) -> Figure:
     return figure
 
 
-def subspaces(replay: RemedyRun, ewc: RemedyRun) -> Figure:
+def subspaces(*runs: RemedyRun) -> Figure:
     """Three similarities between subspaces against each remedy's dose, in the first network."""
-    figure, axes = panels("Replay", "EWC", height=3.2, sharey=True)
-    for panel, run in zip(axes, (replay, ewc), strict=True):
+    titles = {
+        f"{'Replay' if isinstance(run.settings, ReplaySettings) else 'EWC'}, "
+        f"{run.settings.only(networks=run.settings.networks[0]).network_names()}": run
+        for run in runs
+    }
+    figure, axes = panels(*titles, columns=len(titles), height=3.2, sharey=True)
+    for panel, run in zip(axes, titles.values(), strict=True):
         name, symbol, doses = _doses(run)
         for field, (label, colour) in _SUBSPACES.items():
             curve(panel, doses, getattr(run.result[0], field).T, color=colour, label=label)
         panel.set(xlabel=f"{name}, {symbol}", ylim=(0, 1.03))
     axes[0].set_ylabel("subspace similarity, S")
+    legend_below(figure, axes[0])
+    return figure
+
+
+def importance(tasks: Mapping[str, Sequence[Run[Any, Importance]]]) -> Figure:
+    """The median Fisher information of each part: a panel for each task, a line for each seed."""
+    figure, axes = panels(*tasks, height=3.3, sharey=True)
+    parts = [part.removeprefix("stage") for part in PARTS]
+    for panel, runs in zip(axes, tasks.values(), strict=True):
+        for (name, run), colour in zip(by_network(*runs).items(), (BLUE, GREY), strict=False):
+            lines = panel.plot(parts, run.result.median[0].T, "o-", color=colour, ms=3, lw=1)
+            lines[0].set_label(name)
+        panel.set(xlabel="stage", yscale="log")
+    axes[0].set_ylabel("median Fisher information, F")
     legend_below(figure, axes[0])
     return figure
