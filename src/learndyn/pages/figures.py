@@ -79,7 +79,9 @@ def slider_html(
     first = np.ravel_multi_index(tuple(start), [len(labels) for labels in controls.values()])
     images = "".join(_image(frame, alt, hidden=i != first) for i, frame in enumerate(frames))
     sliders = "".join(
-        f'<label class="ld-slider"><span>{escape(name)}</span> '
+        # Jupyter has none of the book's style sheet, and would run the sliders together.
+        '<label class="ld-slider" style="display:flex;gap:0 0.8em">'
+        f"<span>{escape(name)}</span> "
         f'<input type="range" min="0" max="{len(labels) - 1}" value="{index}" autocomplete="off" '
         f'data-labels="{escape(json.dumps(list(labels)))}">'
         f"<output>{escape(labels[index])}</output></label>"
