@@ -40,6 +40,7 @@ runs = None  # Seeds
 # %% tags=["remove-cell"]
 from learndyn.pages.notebook import Lab
 from learndyn.papers.anatomy import CHAPTER
+from learndyn.papers.anatomy.drawing import by_network
 from learndyn.papers.anatomy.semantics import experiments, figures
 
 lab = Lab(CHAPTER, "semantics", globals())
@@ -55,25 +56,28 @@ lab = Lab(CHAPTER, "semantics", globals())
 # | Objects only | ship, truck | The *similar* task does less harm. |
 # | Both kinds | ship, truck, deer, dog | The classes that are *similar* to the new ones suffer more. |
 #
-# We use the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds), with 750 images of each class and five seeds. Each group is scored with
+# We train the [large VGG](layers.ipynb#split-cifar-10) on all 5,000 images of each class, for 30 epochs a task. Each group is scored with
 # all of the first task's classes competing.
 
 # %% tags=["remove-input"]
-run = lab.run(experiments.SEMANTICS)
+vgg = lab.largest(experiments.VARIANTS["VGG"])
 lab.show(
     "puzzle",
-    figures.puzzle(run),
-    run,
-    caption="The puzzle. Bars are the mean drop in accuracy on the first task's classes, and dots "
-    "are seeds.",
+    figures.puzzle(vgg),
+    vgg,
+    caption="The puzzle, in a VGG. Bars are the mean drop in accuracy on the first task's classes, "
+    "and dots are seeds.",
     alt="Two bar charts of the drop after new animals and after new objects, for a network that knew "
     "objects and for one that knew both kinds.",
 )
-lab.judge("A10", "A11a", "A10b", "A11c")
+lab.judge("A10b", "A11c")
 
 # %% [markdown]
-# Both of the paper's answers reproduce. On the left, the dissimilar task does about twice the harm of the
-# similar one. On the right, each second task harms its own kind, and nearly spares the other.
+# The first answer reproduces. On the left, the dissimilar task does nearly twice the harm of the similar one.
+#
+# The second reproduces in part. On the right, new objects harm the old objects far more than the old animals, in every seed. But after new animals the seeds disagree
+# on which group suffers more, and on average it is the objects again. They may simply be the more fragile group. If we follow one colour from one second task to the other,
+# each group does lose more, on average, to its own kind. We noticed that only after the run, so it is not the criterion.
 #
 # ## The paper's resolution
 #
@@ -114,27 +118,43 @@ for name, classes in {"two classes": ["0", "1"], "with others": ["0", "1", "2+3+
 # range from high to intermediate, and the second from intermediate to low. The [next page](model.ipynb)
 # tests the whole curve. But one prediction can be tested now. Give the first setup a third class of
 # other things (birds, deer, dogs and frogs together), and it should set the new animals apart, and
-# forget less.
+# forget less. Beside the VGG we put the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds), which has 750 images of each class.
 
 # %% tags=["remove-input"]
-variants = {name: lab.run(each) for name, each in experiments.VARIANTS.items()}
+resnet = lab.run(experiments.SEMANTICS)
+networks = by_network(vgg, resnet)
 lab.show(
     "other_class",
-    figures.other_class({"ResNet": run, "VGG": variants["VGG"]}),
-    run,
-    variants["VGG"],
+    figures.other_class(networks),
+    *networks.values(),
     caption="A class of other things. The first task is still scored on ships against trucks.",
     alt="Bars of feature overlap and of the drop, with and without the third class, in two networks.",
 )
-lab.judge("A13", "A13b", "A13c", "A13d")
+lab.judge("A13c", "A13d", "A13", "A13b")
 
 # %% [markdown]
-# In the ResNet it does both. The overlap falls from <span data-record="A13.overlap">0.88</span> to
-# <span data-record="A13.other_overlap">0.53</span>, and the drop from <span data-record="A13b.drop">16.7</span> points to
+# It does both, in both networks, but not in proportion. In the VGG the overlap falls from <span data-record="A13c.overlap">0.97</span> to <span data-record="A13c.other_overlap">0.34</span>, and the drop only from
+# <span data-record="A13d.drop">22.8</span> points to <span data-record="A13d.other_drop">20.4</span>; in one seed it rises. In the ResNet the overlap falls less, and the drop goes from <span data-record="A13b.drop">16.7</span> to
 # <span data-record="A13b.other_drop">7.7</span>. The third class also adds training data, which may help by itself.
 #
 # ## How much is BatchNorm?
 #
+# The narrow ResNet gives both of the paper's answers, and the second more cleanly than the VGG.
+
+# %% tags=["remove-input"]
+lab.show(
+    "puzzle_resnet",
+    figures.puzzle(resnet),
+    resnet,
+    caption="The puzzle, in a ResNet. On the right, each second task harms its own kind, and nearly "
+    "spares the other.",
+    alt="The same two bar charts. With both kinds known, the old animals drop most after new animals, "
+    "and the old objects after new objects.",
+)
+lab.judge("A10", "A11a")
+
+# %% [markdown]
+# But the ResNet has BatchNorm, which the VGG lacks.
 # BatchNorm keeps a running mean and variance of each channel, and uses them at test time. After the
 # second task they describe *its* images. That alone can change the first task's accuracy, with no
 # weight having moved. So we take the two apart. One hybrid has $\theta_2$'s statistics with $\theta_1$'s
@@ -144,8 +164,8 @@ lab.judge("A13", "A13b", "A13c", "A13d")
 # %% tags=["remove-input"]
 lab.show(
     "statistics",
-    figures.statistics(run),
-    run,
+    figures.statistics(resnet),
+    resnet,
     caption="The second setup, taken apart. Panel (a) repeats the result above. In panel (c) the "
     "statistics are redone both before the second task and after it.",
     alt="Three bar charts of the drop on old animals and old objects: with both changes, with the "
@@ -161,33 +181,33 @@ lab.judge("A11b")
 #
 # ## Does it generalise?
 #
-# We repeat both setups in a narrow VGG, which has no BatchNorm, and in a narrow DenseNet. We also give
-# the ResNet another choice of CIFAR-10's classes, and some of CIFAR-100's.
+# We repeat both setups in a narrow VGG and in a narrow DenseNet. We also give
+# the narrow ResNet another choice of CIFAR-10's classes, and some of CIFAR-100's.
 
 # %% tags=["remove-input"]
+variants = {name: lab.run(each) for name, each in experiments.VARIANTS.items()}
 lab.show(
     "variants",
     figures.variants(variants),
     *variants.values(),
-    caption="The puzzle in four variants. The paper's pattern is a taller left bar in the top row; "
-    "and in the bottom row, each second task harming its own kind.",
+    caption="The puzzle in four narrow variants. The paper's pattern is a taller left bar in the "
+    "top row; and in the bottom row, each second task harming its own kind.",
     alt="Eight bar charts of the drop after new animals and new objects.",
 )
 lab.judge("A12", "A12b")
 
 # %% [markdown]
 # The first setup keeps its sign in three of the four, and on CIFAR-100 the two tasks do about equal harm.
-# The second setup recurs in every network that has BatchNorm. In the VGG, which has none, it *reverses*:
+# The second setup recurs in every network that has BatchNorm. In the narrow VGG it *reverses*:
 # the dissimilar group suffers more. That is what the ResNet's weights did alone.
 #
-# So in our narrow networks, a dissimilar task tends to do more harm through the weights in both setups,
-# and the second answer needs the running statistics. This does not explain the paper's result. It reports
-# that answer in a VGG as well, which is wider than ours and trains for longer.
+# **In the VGG, size changes the answer.** After new objects, the narrow one's old animals lose more than its old objects. In the large one, at the top of this page, the old objects lose over twice as much as the animals.
+# The narrow runs alone would suggest that the second answer needs BatchNorm's statistics. The large run shows that the weights can give at least half of it.
 #
 # ## Where we differ from the paper
 #
-# - The networks are narrow and the images 16 pixels wide. We know the paper's signs and not its
-#   numbers, so the criteria ask for the signs.
+# - Only the VGG has been run at the paper's size, with three seeds, and on one choice of classes. The length and the rates of its training are our choice.
+# - We know the paper's signs and not its numbers, so the criteria ask for the signs.
 # - The second setup's new classes, the pooled class's members and both further sets of classes are our
 #   choice. `learndyn list anatomy` names them.
 # - Taking BatchNorm's statistics apart from the weights is our addition.

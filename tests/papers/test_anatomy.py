@@ -22,6 +22,7 @@ from learndyn.papers.anatomy.model.claims import peak
 from learndyn.papers.anatomy.model.equations import EQUATIONS
 from learndyn.papers.anatomy.remedies.fisher import FISHER, importance
 from learndyn.papers.anatomy.semantics.experiments import SEMANTICS, Interference
+from learndyn.papers.anatomy.semantics.figures import other_class
 
 CLAIMS = {claim.id: claim for claim in CHAPTER.claims}
 
@@ -154,3 +155,17 @@ def test_each_parts_fisher_information_is_the_median_of_its_definition():
     assert expected[0] > 0
     np.testing.assert_allclose(importance(settings, "vgg").median[[0, 4, 5]], expected, rtol=1e-6)
     assert np.isnan(importance(settings, "resnet").median[5])
+
+
+def test_networks_with_different_numbers_of_seeds_are_each_drawn_whole():
+    def run(overlaps):
+        seeds = [
+            Interference(np.ones((3, 2)), np.ones((2, 3, 2)), np.ones(2), np.full(2, overlap))
+            for overlap in overlaps
+        ]
+        result = Interference.stack(seeds * 3, (1, 3, len(seeds)))
+        return Run(SEMANTICS, SEMANTICS.cpu.changed(runs=len(seeds)), result)
+
+    figure = other_class({"few": run([0.2, 0.4]), "more": run([0.1, 0.2, 0.9])})
+    heights = [bar.get_height() for bar in figure.axes[0].patches]
+    assert heights == pytest.approx([0.3, 0.4, 0.3, 0.4])

@@ -188,7 +188,7 @@ def a12(*runs: SemanticRun) -> Finding:
     origin="paper",
     criterion=f"The signs of A11a recur {_ELSEWHERE}",
     guessed="the further classes",
-    evidence="Our VGG has half the paper's channels, and sees 16-pixel images.",
+    evidence="The VGG here is narrow. The large one comes nearer to the paper's pattern (A11c).",
     **ON_SUBSETS,
 )
 def a12b(*runs: SemanticRun) -> Finding:

@@ -1,10 +1,13 @@
 """Figures of forgetting after similar and dissimilar classes. They show the first network."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import zip_longest
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from learndyn.base.checks import Array
 from learndyn.base.style import BLUE, GREY, ORANGE, PURPLE, bars, legend_below, panels
 from learndyn.lab.experiment import Run
 from learndyn.papers.anatomy.semantics.experiments import (
@@ -76,15 +79,18 @@ def other_class(runs: Mapping[str, SemanticRun]) -> Figure:
     if shown:
         overlaps = {}
         drops = {}
-        count = min(run.settings.runs for run in shown.values())
         for setup, (label, colour) in labels.items():
-            each = [r.result[0, r.settings.setups.index(setup), :count] for r in shown.values()]
-            result = Interference.stack(each, (len(each),))
-            overlaps[label] = result.overlap[..., ANIMALS].T, colour
-            drops[label] = result.drop[..., ANIMALS, STORED, OBJECTS].T, colour
+            each = [run.result[0, run.settings.setups.index(setup)] for run in shown.values()]
+            overlaps[label] = _columns(r.overlap[:, ANIMALS] for r in each), colour
+            drops[label] = _columns(r.drop[:, ANIMALS, STORED, OBJECTS] for r in each), colour
         bars(left, list(shown), overlaps)
         bars(right, list(shown), drops)
         legend_below(figure, left)
     left.set_ylabel("feature overlap")
     right.set_ylabel(_DROP)
     return figure
+
+
+def _columns(seeds: Iterable[Array]) -> Array:
+    """Set runs side by side, though their numbers of seeds differ."""
+    return np.ma.masked_invalid(list(zip_longest(*seeds, fillvalue=np.nan)))
