@@ -137,7 +137,7 @@ lab.judge("A21", "A21b", "A22")
 #
 # ## Three ways to keep more
 #
-# These experiments use the narrow ResNet.
+# The first of these is tried in the large VGG, and the other two in the narrow ResNet.
 #
 # ### A top for each task
 #
@@ -150,8 +150,11 @@ lab.judge("A21", "A21b", "A22")
 lab.judge("A20")
 
 # %% [markdown]
-# Fresh copies do a little worse on both tasks. This remedy needs no old data. Its price is memory: the top
-# two stages hold most of the network's weights.
+# This remedy needs no old data. Its price is memory: the top two stages hold most of the network's weights.
+#
+# **How the copies start matters in the large run.** Fresh ones learn the second task nearly as well, but on average they leave the first *worse* off than no remedy does. In two seeds it ends
+# about where it would have, and in the third far lower. The first task's own top is intact, so the harm must lie in the three shared stages, which a random top has pulled
+# further from what the old one can read. In the narrow ResNet fresh copies still recover <span data-record="A20.small.fresh">60%</span> of the drop, against <span data-record="A20.small.copied">70%</span>.
 #
 # ### The head first
 #
