@@ -58,13 +58,16 @@ def protection(run: RemedyRun) -> Figure:
     return figure
 
 
+def _title(run: RemedyRun) -> str:
+    """Name the remedy and the run's first network."""
+    remedy = "Replay" if isinstance(run.settings, ReplaySettings) else "EWC"
+    first = run.settings.only(networks=run.settings.networks[0])
+    return f"{remedy}, {first.network_names()}"
+
+
 def subspaces(*runs: RemedyRun) -> Figure:
     """Three similarities between subspaces against each remedy's dose, in the first network."""
-    titles = {
-        f"{'Replay' if isinstance(run.settings, ReplaySettings) else 'EWC'}, "
-        f"{run.settings.only(networks=run.settings.networks[0]).network_names()}": run
-        for run in runs
-    }
+    titles = {_title(run): run for run in runs}  # The same run may be given twice.
     figure, axes = panels(*titles, columns=len(titles), height=3.2, sharey=True)
     for panel, run in zip(axes, titles.values(), strict=True):
         name, symbol, doses = _doses(run)
