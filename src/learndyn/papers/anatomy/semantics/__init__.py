@@ -12,7 +12,7 @@ NOTEBOOK = Notebook(
     ),
     claims=(
         *(claims.a10, claims.a10b, claims.a11a, claims.a11b, claims.a11c, claims.a12, claims.a12b),
-        *(claims.a13, claims.a13b, claims.a13c, claims.a13d),
+        *(claims.a12c, claims.a12d, claims.a13, claims.a13b, claims.a13c, claims.a13d),
     ),
     knobs=("new_epochs", "new_rate", "runs"),
 )

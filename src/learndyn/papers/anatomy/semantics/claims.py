@@ -153,6 +153,8 @@ def a11b(run: SemanticRun) -> Finding:
 
 
 _ELSEWHERE = "in a VGG, in a DenseNet, with other classes and on CIFAR-100."
+_OTHER_DATA = ("other classes", "CIFAR-100")
+_ON_OTHER_DATA = "with other classes of CIFAR-10, and on CIFAR-100."
 
 
 def _recurs(met: list[bool]) -> Finding:
@@ -193,3 +195,43 @@ def a12(*runs: SemanticRun) -> Finding:
 )
 def a12b(*runs: SemanticRun) -> Finding:
     return _recurs([bool(np.all(_excess(run) > 0)) for run in runs])
+
+
+@claim(
+    "A12c",
+    "Within one architecture, the first effect does not depend on the choice of classes.",
+    *(VARIANTS[name] for name in _OTHER_DATA),
+    origin="paper",
+    criterion=f"The sign of A10 recurs {_ON_OTHER_DATA}",
+    guessed="the further classes",
+    **ON_SUBSETS,
+)
+def a12c(*runs: SemanticRun) -> Finding:
+    classes, cifar100 = (_gap(run).mean(axis=1) for run in runs)
+    return Finding(
+        "new animals cost {classes:.1f} points more than new objects with the other classes, and "
+        "{cifar100:.1f} more on CIFAR-100",
+        np.all(classes > 0) and np.all(cifar100 > 0),
+        classes=classes,
+        cifar100=cifar100,
+    )
+
+
+@claim(
+    "A12d",
+    "Within one architecture, the second effect does not depend on the choice of classes.",
+    *(VARIANTS[name] for name in _OTHER_DATA),
+    origin="paper",
+    criterion=f"The signs of A11a recur {_ON_OTHER_DATA}",
+    guessed="the further classes",
+    **ON_SUBSETS,
+)
+def a12d(*runs: SemanticRun) -> Finding:
+    classes, cifar100 = map(_excess, runs)
+    return Finding(
+        "after new animals and after new objects, their own kind drops {classes:.1f} points more "
+        "than the other kind with the other classes, and {cifar100:.1f} more on CIFAR-100",
+        np.all(classes > 0) and np.all(cifar100 > 0),
+        classes=classes,
+        cifar100=cifar100,
+    )
