@@ -42,13 +42,14 @@ def computed(monkeypatch):
         ("K4 -p dpeth 2", "Unknown parameter 'dpeth'"),
         ("K4 -p limits.depth 2", "Unknown experiment 'limits'"),
         ("K4 -p recompute limits", "limits"),
+        ("A1 -p recompute gpu/resnet", "cannot be 'gpu/resnet'"),
         ("K4 --trials 0", "trials"),
         ("S18 --trials 1001", "at most 1,000"),
         ("S18 --trials 2 -p modes.seed 1", "no experiment may fix its own"),
         ("K4 K13", "is missing"),
         (f"K4 --out {project_root() / 'book'}", "is in the published book"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_input_stops_before_any_work(arguments, message, capsys, elsewhere, computed):
     words = arguments.split(maxsplit=2 if "--out" in arguments else -1)

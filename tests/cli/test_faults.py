@@ -90,6 +90,14 @@ def test_an_unusable_output_folder_is_named(tmp_path, capsys):
     assert "Cannot write" in capsys.readouterr().err
 
 
+def test_a_dry_run_of_one_large_figure_counts_that_run_alone(capsys):
+    command = "run anatomy/layers --profile cpu -p recompute gpu/vgg --dry-run"
+    assert main(command.split()) == 0
+    rows = [line.split() for line in capsys.readouterr().out.splitlines() if "anatomy/" in line]
+    left = {row[0]: row[2] for row in rows if row[-1] != "stored" and "digit" not in row[0]}
+    assert left == {"anatomy/gpu/vgg": "3"}
+
+
 def test_a_dry_run_counts_what_is_left_and_does_nothing(tmp_path, monkeypatch, capsys):
     def forecast(*arguments):
         assert main(["run", "kernels", "--dry-run", *arguments]) == 0

@@ -3,18 +3,23 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from toy import WALK, Walk
 
 from learndyn.base.devices import Precision
+from learndyn.base.errors import InputError
 from learndyn.cli import main, publish
 from learndyn.lab import store, trials
 from learndyn.lab.chapter import Chapter, Notebook, Options
 from learndyn.lab.claims import Finding, claim
+from learndyn.lab.parameters import share_of
 from learndyn.lab.results import read_result
 from learndyn.lab.settings import OnDevice
 from learndyn.lab.store import changed_settings, obtain
 from learndyn.lab.verdicts import entry
+from learndyn.pages import notebook
 from learndyn.pages.cards import card
 from learndyn.pages.notebook import Lab
 
@@ -87,6 +92,32 @@ def test_a_claim_is_judged_at_the_largest_size_that_the_book_has(book, tmp_path)
     options = Options(recompute=True, jobs=1)
     rerun = entry(TOY, long.assess([obtain("toy", SIZED, SIZED.cpu, options)], "cpu"), options)
     assert (rerun["verdict"], rerun["values"]) == ("does not hold", {"steps": 4})
+
+
+def caption_of(lab, run, monkeypatch):
+    shown = []
+    monkeypatch.setattr(notebook, "emit", lambda _, content, *rest: shown.append(content))
+    lab.show("walk", Figure(), run, caption="A walk.", alt="A walk.")
+    return shown[0]["text/html"]
+
+
+def test_a_large_figures_command_recomputes_its_run_and_no_other(book, tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="no large run of walk"):
+        Lab(TOY, "page", {"recompute": "gpu/walk"})
+    run_elsewhere(tmp_path / "run")
+    assert main(["publish", "toy", "--from", str(tmp_path / "run"), "--jobs", "1"]) == 0
+    lab = Lab(TOY, "page", {})
+    stored = lab.largest(SIZED)
+    assert "toy/page --profile cpu -p recompute gpu/walk<" in caption_of(lab, stored, monkeypatch)
+
+    given = {"recompute": "gpu/walk", "jobs": 1, "overrides": {}, "out": str(tmp_path / "again")}
+    lab = Lab(TOY, "page", share_of(PAGE, given))
+    again = lab.largest(SIZED)
+    assert not again.stored
+    np.testing.assert_array_equal(again.result.position, stored.result.position)
+    assert read_result(tmp_path / "again/results/gpu/walk.npz").header["settings"]["steps"] == 9
+    assert "this notebook ran, at the gpu size" in caption_of(lab, again, monkeypatch)
+    assert (lab.run(SIZED).stored, lab.run(SIZED).settings.steps) == (True, 4)
 
 
 def with_header(**changes):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from learndyn.base.progress import duration
 from learndyn.data import data_folder
 from learndyn.data.sources import DOWNLOADS
-from learndyn.lab.chapter import Chapter, Plan
+from learndyn.lab.chapter import LARGE, Chapter, Plan
 from learndyn.lab.workload import Workload
 
 _NOTEBOOK_SECONDS = 15  # To start a kernel, run a page's own examples, and draw its figures.
@@ -17,9 +17,9 @@ def print_forecast(plans: Sequence[tuple[Chapter, Plan]]) -> None:
     print(f"{'experiment':<40}{'points':>7}{'to compute':>12}{'on one core':>13}")
     for chapter, plan in plans:
         for name, settings in plan.settings.items():
-            experiment = chapter.experiments[name]
+            experiment = chapter.experiments[name.removeprefix(LARGE)]
             points = len(experiment.points(settings))
-            left = work.add(chapter.name, experiment, plan)
+            left = work.add(chapter.name, experiment, plan, name)
             time = "stored" if left is None else duration(sum(left)) if left else "cached"
             print(f"{f'{chapter.name}/{name}':<40}{points:>7}{len(left or ()):>12}{time:>13}")
     print(f"\n{downloads(work)}\n{work.summary()}")

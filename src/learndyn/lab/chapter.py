@@ -19,6 +19,7 @@ from learndyn.lab.limits import require_within_limits
 from learndyn.lab.settings import Profile, Settings
 
 _EXTRAS = {"pretrained": ("transformers", "peft")}  # The modules that each brings.
+LARGE = "gpu/"  # Before an experiment's name, this means its large run on a page of another size.
 
 
 def is_unset(value: Any) -> bool:
@@ -70,9 +71,10 @@ class Options(Settings):
         return device_name(self.device) if self.scheduler else resolve_device(self.device)
 
 
-def check_recompute(options: Options, experiments: Collection[str]) -> None:
+def check_recompute(options: Options, experiments: Collection[str], *, large: bool = True) -> None:
     """Refuse a ``recompute`` that is neither true, false nor a list of these experiments."""
-    if not set(options.named_for_recompute) <= set(experiments):
+    named = {name.removeprefix(LARGE if large else "") for name in options.named_for_recompute}
+    if not named <= set(experiments):
         raise InputError(
             f"Parameter recompute cannot be {options.recompute!r}: it should be true, false, or "
             f"some of {','.join(experiments)}."
@@ -81,7 +83,10 @@ def check_recompute(options: Options, experiments: Collection[str]) -> None:
 
 @dataclass(frozen=True)
 class Plan:
-    """A notebook's checked parameters, and each of its experiments' settings by name."""
+    """A notebook's checked parameters, and each of its experiments' settings by name.
+
+    A large run that ``recompute`` asks for has settings too, under ``gpu/`` and that name.
+    """
 
     options: Options
     settings: Mapping[str, Any]
@@ -119,20 +124,26 @@ class Notebook:
         for name in options.overrides:
             choose("experiment", name, own)
         check_recompute(options, own)
-        shared = knobs | {"seed": options.seed, "device": options.chosen_device()}
-        here = not options.scheduler and shared["device"] == "cpu"
-        settings = {}
-        for experiment in self.experiments:
-            preset = experiment.preset(options.profile)
-            changes = {name: shared[name] for name in type(preset).model_fields if name in shared}
-            changes |= _overriding(preset, options.overrides.get(experiment.name, {}))
-            try:
-                settings[experiment.name] = changed = preset.changed(**changes)
-                if changed != preset:
-                    require_within_limits(experiment, changed, here=here)
-            except InputError as error:
-                raise InputError(f"{error} (Experiment {experiment.name}.)") from None
+        settings = {each.name: _settings(each, options, knobs) for each in self.experiments}
+        for each in self.experiments:
+            if LARGE + each.name in options.named_for_recompute:
+                settings[LARGE + each.name] = _settings(each, options.changed(profile="gpu"), knobs)
         return Plan(options, settings)
+
+
+def _settings(experiment: Experiment[Any, Any], options: Options, knobs: Mapping[str, Any]) -> Any:
+    shared = {**knobs, "seed": options.seed, "device": options.chosen_device()}
+    preset = experiment.preset(options.profile)
+    changes = {name: shared[name] for name in type(preset).model_fields if name in shared}
+    changes |= _overriding(preset, options.overrides.get(experiment.name, {}))
+    try:
+        changed = preset.changed(**changes)
+        if changed != preset:
+            here = not options.scheduler and shared["device"] == "cpu"
+            require_within_limits(experiment, changed, here=here)
+    except InputError as error:
+        raise InputError(f"{error} (Experiment {experiment.name}.)") from None
+    return changed
 
 
 def _overriding(preset: Settings, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -119,7 +119,7 @@ def plan_checks(
         choose("experiment", name, experiments)
     given = {"recompute": True} | {k: value for k, value in parameters.items() if value is not None}
     options = Options().changed(**{k: given[k] for k in given if k in Options.model_fields})
-    check_recompute(options, experiments)
+    check_recompute(options, experiments, large=False)
     if trials > 1 and any("seed" in changes for changes in options.overrides.values()):
         raise InputError("Trials take their seeds from `seed`, so no experiment may fix its own.")
 

@@ -8,7 +8,7 @@ import yaml
 
 from learndyn.base.checks import choose
 from learndyn.base.errors import InputError
-from learndyn.lab.chapter import Chapter, Notebook, Options, check_recompute, is_unset
+from learndyn.lab.chapter import LARGE, Chapter, Notebook, Options, check_recompute, is_unset
 
 _LARGEST_FILE = 1_000_000  # Bytes.
 
@@ -62,7 +62,8 @@ def share_of(notebook: Notebook, parameters: Mapping[str, Any]) -> dict[str, Any
     share = {name: value for name, value in parameters.items() if name in notebook.parameters}
     share["overrides"] = {k: value for k, value in parameters["overrides"].items() if k in own}
     if named := _recomputing(parameters).named_for_recompute:
-        share["recompute"] = ",".join(name for name in named if name in own) or False
+        mine = [name for name in named if name.removeprefix(LARGE) in own]
+        share["recompute"] = ",".join(mine) or False
     return share
 
 

@@ -29,12 +29,16 @@ class Workload:
         self._workers = options.jobs or loky.cpu_count()
         self._keys: set[str] = set()
 
-    def add(self, chapter: str, experiment: Experiment[Any, Any], plan: Plan) -> list[float] | None:
-        """Count an experiment in. Return each new point's seconds, or None if it is stored."""
-        settings = plan.settings[experiment.name]
-        if not plan.options.recomputes(experiment.name) and find_stored(
-            chapter, experiment, settings
-        ):
+    def add(
+        self, chapter: str, experiment: Experiment[Any, Any], plan: Plan, name: str | None = None
+    ) -> list[float] | None:
+        """Count an experiment in. Return each new point's seconds, or None if it is stored.
+
+        ``name`` picks other settings of the plan than the experiment's own.
+        """
+        name = name or experiment.name
+        settings = plan.settings[name]
+        if not plan.options.recomputes(name) and find_stored(chapter, experiment, settings):
             return None
         keyed = {str(point.key()): point.seconds for point in experiment.points(settings)}
         left = {k: s for k, s in keyed.items() if k not in self._keys and not CacheEntry(k).read()}

@@ -10,17 +10,17 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
-from learndyn.base.errors import DataError
+from learndyn.base.errors import DataError, InputError
 from learndyn.base.images import png
 from learndyn.base.manifest import Outputs
 from learndyn.base.numbers import in_prose, plain
 from learndyn.base.progress import duration
 from learndyn.base.style import use_style
 from learndyn.lab.catalogue import published_claims
-from learndyn.lab.chapter import Chapter
+from learndyn.lab.chapter import LARGE, Chapter
 from learndyn.lab.experiment import Experiment, R, Run, S
 from learndyn.lab.largest import at_the_large_size, is_published, large_run
-from learndyn.lab.store import as_file, cost, obtain, size_of
+from learndyn.lab.store import as_file, cost, find_stored, obtain, size_of
 from learndyn.lab.tolerance import Tolerance, loosest
 from learndyn.lab.verdicts import entry
 from learndyn.pages import adoption, cards, figures
@@ -48,6 +48,10 @@ class Lab:
         self._notebook = chapter.notebook(notebook)
         names = [*self._notebook.parameters, *_assigned_as_parameters(namespace)]
         self._plan = self._notebook.plan({name: namespace.get(name) for name in names})
+        for each in self._notebook.experiments:
+            asked = LARGE + each.name in self._plan.settings
+            if asked and not find_stored(chapter.name, each, each.gpu):
+                raise InputError(f"The book has no large run of {each.name} to recompute.")
         self._runs: dict[str, AnyRun] = {}
         self.options = self._plan.options
         out = self.options.out
@@ -62,20 +66,27 @@ class Lab:
 
     def run(self, experiment: Experiment[S, R]) -> Run[S, R]:
         """Return the stored run if its settings match exactly, and otherwise compute it."""
-        if experiment.name not in self._runs:
-            run = obtain(self._chapter.name, experiment, self.settings(experiment), self.options)
-            if self._outputs:
-                file = as_file(run, with_sentinel=size_of(run) is not None)
-                self._outputs.write(
-                    {"notebook": {f"results/{experiment.name}.npz": file.encoded()}}
-                )
-            self._runs[experiment.name] = run
-        return self._runs[experiment.name]
+        return self._obtain(experiment, experiment.name)
 
     def largest(self, experiment: Experiment[S, R]) -> Run[S, R]:
-        """As ``run``, but the published page takes the ``gpu`` size where the book has it."""
+        """As ``run``, but the published page takes the ``gpu`` size where the book has it.
+
+        That run is computed again if ``recompute`` names it, as ``gpu/`` and its name.
+        """
+        if LARGE + experiment.name in self._plan.settings:
+            return self._obtain(experiment, LARGE + experiment.name)
         run = self.run(experiment)
         return (is_published(run, self.options) and large_run(self._chapter.name, run)) or run
+
+    def _obtain(self, experiment: Experiment[S, R], name: str) -> Run[S, R]:
+        if name not in self._runs:
+            options = self.options.changed(recompute=self.options.recomputes(name))
+            run = obtain(self._chapter.name, experiment, self._plan.settings[name], options)
+            if self._outputs:
+                file = as_file(run, with_sentinel=size_of(run) is not None)
+                self._outputs.write({"notebook": {f"results/{name}.npz": file.encoded()}})
+            self._runs[name] = run
+        return self._runs[name]
 
     def record(
         self, name: str, value: Any, spec: str = ".3g", tolerance: Tolerance | None = None
@@ -170,20 +181,29 @@ class Lab:
         )
         notes |= dict.fromkeys(escape(text) for run in runs if (text := run.settings.caveat()))
         chapter = self._chapter.name
-        if any(not run.stored and large_run(chapter, run) not in (None, run) for run in runs):
+        own = [run for run in runs if not self._is_large(run)]
+        if any(not run.stored and large_run(chapter, run) not in (None, run) for run in own):
             notes["The published book has larger runs too, which its text may describe."] = None
         if stored := [run for run in runs if run.stored]:
             seconds = sum(cost(chapter, run.experiment, run.settings) for run in stored)
-            names = ",".join(dict.fromkeys(run.experiment.name for run in stored))
-            size = "gpu" if any(size_of(run) == "gpu" for run in stored) else profile
+            names = (LARGE * self._is_large(run) + run.experiment.name for run in stored)
+            listed = ",".join(dict.fromkeys(names))
             origin = (
                 f"Stored result. Recompute it, in about {duration(seconds)} on one core, with "
-                f"<code>learndyn run {chapter}/{self._notebook.name} --profile {size} "
-                f"-p recompute {names}</code>."
+                f"<code>learndyn run {chapter}/{self._notebook.name} --profile {profile} "
+                f"-p recompute {listed}</code>."
             )
         else:
-            origin = f"Computed when this notebook ran, at the {profile} size."
+            size = profile if len(own) == len(runs) else "gpu"
+            origin = f"Computed when this notebook ran, at the {size} size."
         return " ".join([*notes, origin])
+
+    def _is_large(self, run: AnyRun) -> bool:
+        """Whether ``largest`` put this run in place of the page's own size."""
+        name = run.experiment.name
+        if run is self._runs.get(LARGE + name):
+            return True
+        return run.stored and size_of(run) == "gpu" and self.options.profile != "gpu"
 
 
 def _loosest(runs: Sequence[AnyRun]) -> Tolerance:
