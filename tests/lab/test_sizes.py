@@ -94,6 +94,16 @@ def test_a_claim_is_judged_at_the_largest_size_that_the_book_has(book, tmp_path)
     assert (rerun["verdict"], rerun["values"]) == ("does not hold", {"steps": 4})
 
 
+def test_a_criterion_narrowed_after_the_large_run_is_not_settled_by_it(book, tmp_path):
+    run_elsewhere(tmp_path / "run")
+    assert main(["publish", "toy", "--from", str(tmp_path / "run"), "--jobs", "1"]) == 0
+    late = replace(long, narrowed_late=True)
+    chapter = replace(TOY, notebooks=(replace(PAGE, claims=(late,)),))
+    row = entry(chapter, late.assess([Lab(TOY, "page", {}).run(SIZED)], "cpu"), Options())
+    assert (row["scale"], row["trials"]["met"], row["verdict"]) == ("paper", 4, "inconclusive")
+    assert row["settle"] == "A fresh block of seeds."
+
+
 def caption_of(lab, run, monkeypatch):
     shown = []
     monkeypatch.setattr(notebook, "emit", lambda _, content, *rest: shown.append(content))

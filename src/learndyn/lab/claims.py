@@ -85,6 +85,7 @@ class Claim:
             not charged to the source.
         narrowed: Whether the criterion lost a condition that the ``cpu`` runs had missed.
             Their seeds cannot then settle the claim without a fresh block.
+        narrowed_late: Whether the same is true of the stored ``gpu`` runs.
         fresh_blocks: How many blocks of seeds to judge beside the ``cpu`` one. By default four,
             or none if a block takes over three minutes of one core.
     """
@@ -101,6 +102,7 @@ class Claim:
     evidence: str | None = None
     guessed: str | None = None
     narrowed: bool = False
+    narrowed_late: bool = False
     fresh_blocks: int | None = None
 
     def assess(self, runs: Sequence[Run[Any, Any]], profile: Profile) -> "Assessment":

@@ -93,7 +93,9 @@ def _entry(
     *,
     as_published: bool,
 ) -> dict[str, Any]:
-    claim = first.claim if first.profile == "cpu" else replace(first.claim, narrowed=False)
+    claim = first.claim
+    if first.profile != "cpu":
+        claim = replace(claim, narrowed=claim.narrowed_late)
     row = first.row(chapter.name, chapter.page_of(first.claim).name)
     kept = stored_trials.stored(chapter.name, claim, first.profile) if as_published else None
     trials = [Trial.of(first), *(kept[1:] if kept else map(Trial.of, further))]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from learndyn.base.checks import Array
-from learndyn.lab.claims import Claim, Finding, claim
+from learndyn.lab.claims import Claim, Finding, Origin, claim
 from learndyn.lab.experiment import Experiment, Run
 from learndyn.papers.anatomy.layers import experiments
 from learndyn.papers.anatomy.layers.experiments import Dissection, Freezing
@@ -96,13 +96,15 @@ _FINDINGS: dict[str, tuple[str, str, Callable[[DissectionRun], Finding]]] = {
 }
 
 
-def _findings(letter: str, name: str, source: Experiment[TaskPair, Dissection]) -> list[Claim]:
+def _findings(
+    letter: str, name: str, source: Experiment[TaskPair, Dissection], origin: Origin = "paper"
+) -> list[Claim]:
     return [
         claim(
             number + letter,
             statement.format(name),
             source,
-            origin="paper",
+            origin=origin,
             criterion=criterion,
             **_OUR_RATES | _DETAILS.get(number + letter, {}),
         )(judge)
@@ -114,7 +116,7 @@ by_network = [
     *_findings("", "a ResNet", experiments.RESNET),
     *_findings("b", "a VGG", experiments.VGG),
     *_findings("c", "a DenseNet", experiments.DENSENET),
-    *_findings("d", "a float32 VGG of the paper's size", experiments.PAPER_VGG),
+    *_findings("d", "the large VGG on a second processor", experiments.PAPER_VGG, "ours"),
 ]
 
 
@@ -132,7 +134,11 @@ by_network = [
 )
 def a2e(*runs: DissectionRun, steady: float = 0.85) -> Finding:
     first = np.concatenate([run.result.cka.mean(axis=1)[:, 0] for run in runs])
-    return Finding("it is {first:.2f}", np.all(first >= steady), first=first)
+    return Finding(
+        "in the ResNet, the VGG, the DenseNet and under the shift, it is {first:.2f}",
+        np.all(first >= steady),
+        first=first,
+    )
 
 
 a3 = claim(
@@ -158,7 +164,11 @@ a3 = claim(
 def a3b(*runs: Run[TaskPair, Freezing]) -> Finding:
     new = np.concatenate([run.result.new.mean(axis=1) for run in runs])
     more = new[:, 3] - new[:, 5]
-    return Finding("it costs {more:.1f} points more", np.all(more > 0), more=more)
+    return Finding(
+        "with new classes and under the shift, it costs {more:.1f} points more",
+        np.all(more > 0),
+        more=more,
+    )
 
 
 a5a = claim(

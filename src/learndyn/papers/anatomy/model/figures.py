@@ -38,10 +38,10 @@ def rotation(run: Run[RotationSettings, Rotation], index: int) -> Figure:
     left.legend(loc="upper left", handletextpad=0)
     for form, (label, colour) in enumerate({"padded": BLACK, "paired": GREEN}.items()):
         curve(right, degrees, result.change[:, form], color=colour, label=label)
-    right.axvline(degrees[index], color=RED, linewidth=1.2)
+    right.axvline(degrees[index], color=GREY, linewidth=1.2, zorder=0)
     right.set(xlabel="angle, φ (degrees)", ylabel="largest change of an old logit")
     right.set_xticks([0, 30, 60, 90])
-    right.legend(loc="upper right")
+    right.legend(loc="lower left", bbox_to_anchor=(0.05, 0))
     return figure
 
 

@@ -145,7 +145,7 @@ a13b, a13d = _in_both(
     SEMANTICS,
     origin="ours",
     criterion=_OWN_GROUP,
-    evidence="In this narrow ResNet, the statistics alone give the pattern.",
+    evidence="In this narrow ResNet, the pattern goes when the statistics are redone.",
     **ON_SUBSETS,
 )
 def a11b(run: SemanticRun) -> Finding:

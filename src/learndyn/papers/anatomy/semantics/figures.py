@@ -49,7 +49,11 @@ def puzzle(run: SemanticRun) -> Figure:
 
 def statistics(run: SemanticRun) -> Figure:
     """The four-class drops, with BatchNorm's statistics and the weights taken apart."""
-    titles = {STORED: "Both change", STATISTICS_ONLY: "Statistics alone", REDONE: "Weights alone"}
+    titles = {
+        STORED: "As trained",
+        STATISTICS_ONLY: "Statistics swapped",
+        REDONE: "Statistics redone",
+    }
     figure, axes = panels(*titles.values(), columns=3, height=3.1, sharey=True)
     for panel, kind in zip(axes, titles, strict=True):
         _drops(panel, run, "four", kind)

@@ -20,6 +20,7 @@ NOTEBOOK = Notebook(
         claims.a21,
         claims.a21b,
         claims.a22,
+        claims.a22b,
         claims.a23,
         claims.a23b,
         claims.a24,

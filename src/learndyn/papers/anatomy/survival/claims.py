@@ -144,20 +144,39 @@ def a21b(run: RetrainRun, *, frozen: int = 3, most: float = 3) -> Finding:
     "Once the whole network is retrained, the second task turns out to have helped the first.",
     experiments.RETRAINING,
     origin="paper",
-    criterion="Retrained θ₂ beats θ₁, and beats θ₁ after the same retraining.",
+    criterion="Retrained θ₂ beats θ₁.",
     guessed=_OUR_RETRAINING,
-    evidence="Retrained θ₂ does beat θ₁, but the same retraining helps θ₁ more.",
+    narrowed=True,
+    narrowed_late=True,
     **WITH_A_FRESH_BLOCK,
 )
 def a22(run: RetrainRun) -> Finding:
     result = run.result.mean(axis=1)
-    (control, retrained) = result.whole.T
+    retrained = result.whole[:, 1]
     before = result.start[:, 0]
     return Finding(
-        "it reaches {retrained:.1f}, against {before:.1f} and {control:.1f}",
-        np.all((retrained > before) & (retrained > control)),
+        "it reaches {retrained:.1f}, against {before:.1f} before the second task",
+        np.all(retrained > before),
         retrained=retrained,
         before=before,
+    )
+
+
+@claim(
+    "A22b",
+    "That gain is more than the retraining gives without any second task.",
+    experiments.RETRAINING,
+    origin="ours",
+    criterion="Retrained θ₂ beats θ₁ after the same retraining.",
+    evidence="Three more epochs at a lower rate help θ₁ too, and it ends the higher.",
+    **WITH_A_FRESH_BLOCK,
+)
+def a22b(run: RetrainRun) -> Finding:
+    (control, retrained) = run.result.whole.mean(axis=1).T
+    return Finding(
+        "it reaches {retrained:.1f}, against {control:.1f} for retrained θ₁",
+        np.all(retrained > control),
+        retrained=retrained,
         control=control,
     )
 
