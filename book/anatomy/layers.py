@@ -59,7 +59,7 @@ lab = Lab(CHAPTER, "layers", globals())
 # \mathrm{CKA} = \frac{\langle XX^\top, YY^\top \rangle}{\|XX^\top\|\, \|YY^\top\|} .
 # $$
 #
-# It is 1 if the stage arranges the images as it did before, up to a rotation and a scale.
+# The inner product sums over all the entries, and the norm is the Frobenius norm that goes with it. CKA is 1 if the stage arranges the images as it did before, up to a rotation and a scale.
 #
 # ## Putting stages back
 #
@@ -152,6 +152,8 @@ lab.judge("A3", "A3b")
 # The paper finds the same in a ResNet and in a DenseNet. We have run those only in a *narrow* form: with a fraction of the channels, on images
 # shrunk to 16 pixels, for a few epochs, and with 5,000 images in the second task. Such a run takes minutes. A narrow VGG beside them
 # shows what the economy costs.
+#
+# The ResNet and the DenseNet have BatchNorm. Where a card says that its running statistics are *redone*, we have measured them afresh on the first task's images.
 
 # %% tags=["remove-input"]
 narrow = [lab.run(each) for each in (experiments.VGG, experiments.RESNET, experiments.DENSENET)]
@@ -160,7 +162,8 @@ lab.show(
     figures.dissections(by_network(*narrow)),
     *narrow,
     caption="Three narrow networks on Split CIFAR-10. CKA falls with depth in all of them, but "
-    "only in the ResNet do the top two stages recover most of the drop.",
+    "only in the ResNet do the top two stages recover most of the drop. The VGG's dense layers "
+    "are reset only from the top, so its two curves end apart.",
     alt="For each network, CKA by stage above, and accuracy against the number of stages reset below.",
 )
 lab.judge("A1", "A1c")
@@ -178,18 +181,19 @@ lab.judge("A2", "A2c", "A2e")
 lab.judge("A4", "A4c")
 
 # %% [markdown]
-# **In the VGG, size changes the answer.** The narrow one's top two stages recover only <span data-record="A4b.small.share">28%</span> of the drop,
+# **The narrow VGG gives another answer.** Its top two stages recover only <span data-record="A4b.small.share">28%</span> of the drop,
 # against the large one's <span data-record="A4b.share">68%</span>. From the narrow run alone, we would have doubted the paper wrongly.
+# It also learns its second task at three times the rate, so width may not be the cause.
 #
-# In the narrow ResNet the top two recover <span data-record="A4.share">70%</span>. Resetting its bottom two makes matters *worse*, and in the
+# In the narrow ResNet the top two recover <span data-record="A4.share">70%</span>. Resetting its bottom two makes matters *worse*, as in the narrow VGG, and in the
 # narrow DenseNet a partial reset from either end does more harm than none. A hybrid asks stages
 # that never trained together to work together, and nothing guarantees that they can. So a reset that
-# succeeds locates the damage, and one that fails says little. For these two, the cause can be found.
+# succeeds locates the damage, and one that fails says little. In the networks with BatchNorm, there is one cause that we can remove.
 #
 # ## Statistics or weights?
 #
-# The ResNet and the DenseNet have BatchNorm, whose running statistics follow the second task's images with no help from a
-# gradient. They could be doing the forgetting, and they could be what spoils a hybrid. So we measure them afresh: with
+# BatchNorm's running statistics follow the second task's images with no help from a
+# gradient. They could be doing the forgetting, and they could be what spoils a hybrid. So we redo them: with
 # $\theta_1$'s weights on the second task's images, and with $\theta_2$'s weights, or a hybrid's, on the first task's.
 
 # %% tags=["remove-input"]
@@ -292,12 +296,13 @@ for name, z in {"as they are": features, "reversed": features.flip(1)}.items():
 # much comes back?
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
-# Far from all of it. The statistics are part of the network, though no gradient moves them.
+# Far from all of it. The statistics are part of the network, though no gradient moves them. These
+# ones describe other weights, so they do more harm than the second task's images alone would.
 import copy
 
 hybrid = copy.deepcopy(after)
 hybrid.load_state_dict(dict(before.named_parameters()), strict=False)
-print(f"weights alone: {score(hybrid):.0%}; with their statistics: {score(before):.0%}")
+print(f"With θ₂'s statistics: {score(hybrid):.0%}; with their own: {score(before):.0%}")
 
 # %% [markdown]
 # **3.** The figures above use photographs. Do the digits show the same pattern, when the

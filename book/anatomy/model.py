@@ -132,8 +132,9 @@ lab.slider(
     {"angle": [f"{angle:g}°" for angle in turned.settings.degrees]},
     turned,
     caption="Turn the new task away, and the old one is spared. Panel (a) has 200 images of the "
-    "first seed; one on the diagonal is unaffected. In panel (b), the padded rotation is the one "
-    "above, and the paired one turns within the features' own space. They nearly coincide.",
+    "first seed; one on the diagonal is unaffected. In panel (b), “padded” is the rotation of "
+    "the formula, and “paired” turns within the features' own space. They nearly coincide. The "
+    "vertical line marks the slider's angle.",
     alt="A scatter of old test images' margins before and after the second task, which collapses onto "
     "the diagonal as the angle reaches 90 degrees.",
 )
@@ -150,11 +151,11 @@ lab.judge("A16", "A17")
 #
 # ## Intermediate similarity
 #
-# Rotation changes only the overlap, and forgetting then falls steadily. Between real tasks two things
+# Rotation changes only the overlap, and the old logits then move steadily less. The old accuracy is safe from about 30°. Between real tasks two things
 # change together. A task that is nearly the old one has a large $\Theta$, but a small $D$. A very
 # different one has a large $D$, but a small $\Theta$. The product can peak in between.
 #
-# The smallest example is ours. A linear student starts at zero, and learns the teacher $(a, b)$ from the
+# The smallest example is ours. A linear model with two weights starts at zero, and its target is the model with weights $(a, b)$. It learns from the
 # single input $(1, 0)$. It ends at $(a, 0)$. On the next input, $(\cos\varphi, \sin\varphi)$, it is
 # wrong by $b \sin\varphi$. It corrects that by moving along the new input, which changes its first
 # weight by $b \sin\varphi \cos\varphi$. So the first task's squared error becomes
@@ -169,6 +170,9 @@ lab.judge("A16", "A17")
 # is $(1 - \lambda)\, x_1 + \lambda\, x_2$, for an image $x_1$ of an old class and an image $x_2$ of a new
 # one, and its label is mixed likewise. At $\lambda = 0$ the second task is those old classes again, with a new head.
 # The drop is measured on them. These runs use the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds).
+#
+# We also run the frozen-feature model on that network's features. It keeps the old head, gives each image the label of its larger part, and is scored on
+# the two mixed classes alone. Below the drops we plot the [overlap](semantics.ipynb#the-paper-s-resolution) of the two tasks' features, which is $\|\Theta\|^2$ scaled to lie between 0 and 1.
 
 # %% tags=["remove-input"]
 designs = {
@@ -192,8 +196,8 @@ lab.judge("A14a", "A14c")
 # On our paths the ResNet has no peak. With its statistics redone, the drop is largest at the far end of
 # all three. The four-class path does have its largest raw drop just inside the near end, but the lead is
 # only <span data-record="A14a.stored">1.7</span> points, and it belongs to BatchNorm, as in the [puzzle](semantics.ipynb).
-# The frozen-feature model steps up where the new class starts to decide each label. On the four-class path
-# it then has a slight peak, as the paper predicts; on the others, little or none. That peak's lead of <span data-record="A14a.frozen">3.1</span> points is at the edge of our criterion.
+# The frozen-feature model steps up at $\lambda = \frac12$, where its labels change over. On the four-class path
+# it then has a slight peak, as the paper predicts; on the others, little or none. That peak's lead of <span data-record="A14a.frozen">3.1</span> points would just meet the criterion.
 #
 # A path that reaches a truly separate task should show the peak. So here is one of our own. Digits lie
 # at the left of a wide canvas, and the second task is other images of the same digits, moved to the right. An MLP learns

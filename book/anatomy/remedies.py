@@ -126,7 +126,7 @@ lab.judge("A7")
 
 # %% [markdown]
 # At $\lambda = 30$ the top stage's CKA rises by <span data-record="A7.last">+0.12</span>, and the first task gains <span data-record="A7.gain">6.6</span> points. But the second changes by
-# <span data-record="A7.other">−6.5</span>, so this is a trade. The gain varies between seeds, and one pair of them falls short of our five points. At $\lambda = 1000$ the effect
+# <span data-record="A7.other">−6.5</span>, so this is a trade. The seeds gain 3.0, 6.0 and 10.7, so without the third the mean is under our threshold of five. At $\lambda = 1000$ the effect
 # is plain in every seed. The card stays with 30, which we had fixed beforehand.
 #
 # That strength does more in the narrow ResNet, where it wins back <span data-record="A7.small.gain">16.3</span> points. There we can set the two remedies side by side.
@@ -155,8 +155,8 @@ lab.show(
     "shift_ewc",
     figures.protection(shift_ewc),
     shift_ewc,
-    caption="EWC under a shift. The long bars are from one seed in which it acts, and two in which "
-    "it hardly does.",
+    caption="EWC under a shift. The bars are long because the seeds differ widely even without "
+    "EWC, and it acts in only one of the three.",
     alt="Accuracy and CKA change little with EWC's strength, and vary widely between seeds.",
 )
 lab.judge("A7b")
@@ -164,7 +164,7 @@ lab.judge("A7b")
 # %% [markdown]
 # Replay again steadies the deep stages. At $\rho = 0.25$ it changes the second task by <span data-record="A6b.other">−4.5</span> points, and wins back <span data-record="A6b.gain">14.5</span> on the first.
 # **For EWC, the large run gives another answer.** At $\lambda = 30$ it wins back
-# <span data-record="A7b.gain">4.1</span> points, against <span data-record="A7b.small.gain">10.3</span> in the narrow ResNet under the same shift. In two of the three seeds, even the greatest strength leaves CKA about where it was.
+# <span data-record="A7b.gain">4.1</span> points, against <span data-record="A7b.small.gain">10.3</span> in the narrow ResNet under the same shift. In two of the three seeds, even the greatest strength leaves CKA about as low as without EWC.
 #
 # ## Which weights does EWC hold?
 #
@@ -204,7 +204,7 @@ lab.show(
 # S = \frac1k \, \|U^\top V\|^2
 # $$
 #
-# is 1 if they span the same subspace, and 0 if the two are orthogonal. We take $k = 4$, which is as many
+# is 1 if they span the same subspace, and 0 if the two are orthogonal; the norm is Frobenius's. We take $k = 4$, which is as many
 # directions as five classes need. Unlike CKA, $S$ does notice a rotation of the units. We return to Split CIFAR-10.
 
 # %% tags=["remove-input"]
@@ -226,7 +226,7 @@ lab.judge("A8", "A8b", "A9", "A9b")
 #
 # **The large run gives another answer.** At $\lambda = 30$ the VGG keeps *less* of the old subspace, <span data-record="A8.helped">0.45</span>, and the second task uses less of it. Its last layer
 # lies two dense layers above stage 5, and those are the weights that EWC leaves nearly free. With the stages held, they presumably do more of the second task's learning.
-# At the greatest strength the two tasks move a little apart, towards the other strategy.
+# At $\lambda = 1000$ it keeps about as much as without EWC, and the two tasks move apart, towards the other strategy.
 #
 # Replay, in the narrow ResNet, does not keep them apart. The two tasks' subspaces have a similarity of
 # <span data-record="A9b.replay">0.91</span>, no lower than without it. They share their directions, and the network has

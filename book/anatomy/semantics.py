@@ -70,6 +70,7 @@ lab.show(
     alt="Two bar charts of the drop after new animals and after new objects, for a network that knew "
     "objects and for one that knew both kinds.",
 )
+lab.record("overlaps", vgg.result.overlap[0, 0].mean(axis=0), ".2f")
 lab.judge("A10b", "A11c")
 
 # %% [markdown]
@@ -85,10 +86,10 @@ lab.judge("A10b", "A11c")
 # $G_1$ and $G_2$ be its last-layer features for the two tasks' images, at $\theta_1$. Their *overlap* is
 #
 # $$
-# \frac{\|G_1 G_2^\top\|^2}{\|G_1 G_1^\top\|\, \|G_2 G_2^\top\|} ,
+# \frac{\|G_1 G_2^\top\|^2}{\|G_1 G_1^\top\|\, \|G_2 G_2^\top\|}
 # $$
 #
-# which is 1 if both tasks use the same directions to the same degree, and 0 if they use orthogonal
+# in the Frobenius norm. It is 1 if both tasks use the same directions to the same degree, and 0 if they use orthogonal
 # ones. A network that has only seen ships and trucks has had no reason to give animals directions of
 # their own. To it, a cat is an odd kind of truck. A network that knows both kinds keeps them apart.
 #
@@ -114,9 +115,11 @@ for name, classes in {"two classes": ["0", "1"], "with others": ["0", "1", "2+3+
     print(f"{name}: overlap {feature_overlap(g1, g2):.2f}")
 
 # %% [markdown]
-# The paper proposes that forgetting is worst at *intermediate* overlap. The first setup then spans the
-# range from high to intermediate, and the second from intermediate to low. The [next page](model.ipynb)
-# tests the whole curve. But one prediction can be tested now. Give the first setup a third class of
+# The paper proposes that forgetting is worst at *intermediate* overlap. On that account the first setup spans the
+# range from high to intermediate, and the second from intermediate to low. Our measure gives this only weak support. In the large VGG's first setup it hardly separates
+# the two second tasks, at <span data-record="overlaps">0.97 and 0.99</span>, though one does nearly twice the harm.
+#
+# The [next page](model.ipynb) tests the whole curve. But one prediction can be tested now. Give the first setup a third class of
 # other things (birds, deer, dogs and frogs together), and it should set the new animals apart, and
 # forget less. Beside the VGG we put the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds), which has 750 images of each class.
 
@@ -156,9 +159,8 @@ lab.judge("A10", "A11a")
 # %% [markdown]
 # But the ResNet has BatchNorm, which the VGG lacks.
 # BatchNorm keeps a running mean and variance of each channel, and uses them at test time. After the
-# second task they describe *its* images. That alone can change the first task's accuracy, with no
-# weight having moved. So we take the two apart. One hybrid has $\theta_2$'s statistics with $\theta_1$'s
-# weights. The other has $\theta_2$'s weights, with its statistics measured afresh, as their mean over shuffled
+# second task they describe *its* images, as the changed weights see them. To find what part they play, we make two hybrids. One has $\theta_1$'s
+# weights, with $\theta_2$'s statistics swapped in. The other has $\theta_2$'s weights, with its statistics *redone*: measured afresh, as their mean over shuffled
 # batches of the first task.
 
 # %% tags=["remove-input"]
@@ -168,15 +170,15 @@ lab.show(
     resnet,
     caption="The second setup, taken apart. Panel (a) repeats the result above. In panel (c) the "
     "statistics are redone both before the second task and after it.",
-    alt="Three bar charts of the drop on old animals and old objects: with both changes, with the "
-    "statistics alone, and with the weights alone.",
+    alt="Three bar charts of the drop on old animals and old objects: as trained, with the "
+    "statistics swapped, and with them redone.",
 )
 lab.judge("A11b")
 
 # %% [markdown]
-# In this network, the statistics alone give the whole of the second setup's pattern. With them redone, the
-# weights harm both groups about equally, and if anything harm the *dissimilar* group more. So here "a new
-# task harms its own kind" is mostly a fact about BatchNorm's running statistics. The first setup is different:
+# With the statistics redone, the second setup's pattern is gone: the
+# weights harm both groups about equally, and if anything harm the *dissimilar* group more. And $\theta_2$'s statistics carry the pattern into $\theta_1$, though they reflect the changed weights as well as
+# the new images. So in this network, "a new task harms its own kind" acts through BatchNorm's running statistics. The first setup is different:
 # its gap is still <span data-record="A10.redone">6.2</span> points when the statistics are redone.
 #
 # ## Does it generalise?
@@ -194,7 +196,7 @@ lab.show(
     "top row; and in the bottom row, each second task harming its own kind.",
     alt="Eight bar charts of the drop after new animals and new objects.",
 )
-lab.judge("A12", "A12b")
+lab.judge("A12", "A12b", "A12c", "A12d")
 
 # %% [markdown]
 # The first setup keeps its sign in three of the four, and on CIFAR-100 the two tasks do about equal harm.

@@ -101,7 +101,7 @@ lab.judge("A23", "A23b", "A24")
 # %% [markdown]
 # The network loses <span data-record="A23.own">22.3</span> points, and the probe <span data-record="A23.probe">0.1</span>. It ends at <span data-record="A23.after">80.3</span>, far above the
 # <span data-record="A23.untrained">66.9</span> that an untrained network gives. So what was forgotten is still there to be read, as the paper says.
-# The probe has only to look lower down: its weight moves from stage 5 to the others, and above all to stage 3.
+# The probe has only to look lower down. Its weight lay mostly on stage 5, and is now spread almost evenly over the features, of which stage 3 has the most.
 #
 # **The smaller run gives another answer.** In the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds), a probe fitted to 5,000 images loses
 # <span data-record="A23.small.probe">4.3</span> points, which is about a third of its lead over an untrained network. That run differs in its kind of network and in its data, as
@@ -124,16 +124,17 @@ lab.show(
     alt="Accuracy after retraining stays near the control's when up to three stages are kept from "
     "the second task, and falls below it when more are.",
 )
-lab.judge("A21", "A21b", "A22")
+lab.judge("A21", "A21b", "A22", "A22b")
 
 # %% [markdown]
 # On $\theta_2$'s bottom three stages, retraining reaches <span data-record="A21.retrained">78.0</span>, which is nearly the <span data-record="A21.before">79.0</span> that
 # $\theta_1$ had. That is the paper's picture. The control gains too, to <span data-record="A21b.control">80.3</span>, so the
 # second task has cost those stages a little: <span data-record="A21b.gap">2.3</span> points, or <span data-record="A21b.small.gap">3.1</span> in the narrow ResNet.
 #
-# Could the second task even have *helped* the first? Retrained whole, $\theta_2$ reaches <span data-record="A22.retrained">80.0</span>, and so passes $\theta_1$. The narrow ResNet
-# stays well below its own $\theta_1$. But the same retraining takes $\theta_1$ itself to <span data-record="A22.control">80.9</span>. So the gain belongs to the three further
-# epochs at a lower rate, and we see none from the second task.
+# Could the second task even have *helped* the first? Retrained whole, $\theta_2$ reaches <span data-record="A22.retrained">80.0</span>, and so passes $\theta_1$ in every seed, as the paper finds. (The narrow ResNet
+# stays well below its own $\theta_1$.) The verdict waits for new seeds, since these were run before the criterion took its present form.
+# Our control gives a reason for caution: the same retraining takes $\theta_1$ itself to <span data-record="A22b.control">80.9</span>. So with our retraining, three further
+# epochs at a lower rate are enough to explain the gain.
 #
 # ## Three ways to keep more
 #
@@ -150,7 +151,7 @@ lab.judge("A21", "A21b", "A22")
 lab.judge("A20")
 
 # %% [markdown]
-# This remedy needs no old data. Its price is memory: the top two stages hold most of the network's weights.
+# This remedy needs no old data. Its price is memory: the top two stages and the dense layers, which are copied with them, hold 95% of the VGG's weights.
 #
 # **How the copies start matters in the large run.** Fresh ones learn the second task nearly as well, but on average they leave the first *worse* off than no remedy does. In two seeds it ends
 # about where it would have, and in the third far lower. The first task's own top is intact, so the harm must lie in the three shared stages, which a random top has pulled
@@ -197,7 +198,7 @@ lab.show(
 lab.judge("A18")
 
 # %% [markdown]
-# So do we. Over an eightfold range of widths, the share that is lost stays the same. Having room does not
+# We find the same. Over an eightfold range of widths, the share that is lost stays the same. Having room does not
 # make SGD use it: nothing in the second task's loss asks it to spare the units that the first task needs.
 #
 # ## Where we differ from the paper
