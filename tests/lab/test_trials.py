@@ -61,6 +61,13 @@ def test_the_rule(pattern, details, full_size, verdict, cause):
     assert bool(found.settle) == (verdict == "inconclusive")
 
 
+def test_a_miss_within_the_noise_is_not_called_a_real_difference():
+    noisy = made(origin="ours", within_noise=True)
+    missed, met = (conclude_for_the_book(noisy, blocks(5 * s), at_paper_size=True) for s in "-+")
+    assert (missed.verdict, missed.cause) == ("does not hold", "noise")
+    assert (met.verdict, met.cause) == ("holds", None)
+
+
 def test_the_book_gives_no_firm_verdict_on_too_few_trials():
     def verdict(each, kept):
         return conclude_for_the_book(each, kept, at_paper_size=True).verdict

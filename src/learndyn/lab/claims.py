@@ -81,6 +81,7 @@ class Claim:
             the numbers are reported, and the verdict is `not run`.
         evidence: A sentence on why the criterion is missed, if it is. It may cite the finding's
             numbers, as ``{name}``.
+        within_noise: Whether the book's miss, though in every trial, is no larger than its noise.
         guessed: The part of the test that is our guess at the source's protocol. A miss is then
             not charged to the source.
         narrowed: Whether the criterion lost a condition that the ``cpu`` runs had missed.
@@ -103,6 +104,7 @@ class Claim:
     guessed: str | None = None
     narrowed: bool = False
     narrowed_late: bool = False
+    within_noise: bool = False
     fresh_blocks: int | None = None
 
     def assess(self, runs: Sequence[Run[Any, Any]], profile: Profile) -> "Assessment":

@@ -65,6 +65,8 @@ def conclude_for_the_book(
     if claim.narrowed and not fresh:
         evidence = "The criterion was narrowed to its source's words after these seeds were run."
         return Conclusion(Verdict.INCONCLUSIVE, "protocol", evidence, "A fresh block of seeds.")
+    if claim.within_noise and conclusion.cause:
+        return replace(conclusion, cause="noise")
     return conclusion
 
 

@@ -41,7 +41,7 @@ def rotation(run: Run[RotationSettings, Rotation], index: int) -> Figure:
     right.axvline(degrees[index], color=GREY, linewidth=1.2, zorder=0)
     right.set(xlabel="angle, φ (degrees)", ylabel="largest change of an old logit")
     right.set_xticks([0, 30, 60, 90])
-    right.legend(loc="lower left", bbox_to_anchor=(0.05, 0))
+    right.legend(loc="lower left", frameon=True, framealpha=1, edgecolor="none")
     return figure
 
 

@@ -104,7 +104,7 @@ def c4g(run: BreakingRun) -> Finding:
     return Finding("barrier {barrier:.3f}", found < _NO_BARRIER, barrier=found)
 
 
-@claim("C4b", "Noise on the second task's pixels breaks the line.", BREAKING, **_DAMAGE)
+@claim("C4b", "Noise on the second task's pixels raises the line.", BREAKING, **_DAMAGE)
 def c4b(run: BreakingRun) -> Finding:
     return _doses(run, "noise")
 

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from learndyn.base.style import BLACK, GREEN, band, dots, level, panels
+from learndyn.base.style import BLACK, GREEN, band, dots, legend_below, level, panels
 from learndyn.papers.connectivity.curvature.experiments import Curvature
 from learndyn.papers.connectivity.drawing import REGIMES, SOLUTIONS
 
@@ -37,7 +37,9 @@ def spectrum(result: Curvature) -> Figure:
 
 def overlaps(paper: Curvature, variants: dict[str, Curvature]) -> Figure:
     """Both moves' overlaps: for each later task, and for the second task in other settings."""
-    figure, axes = panels("The paper's setting", "Task 2, with one change", height=2.8, sharey=True)
+    figure, axes = panels(
+        "The paper's setting", "Task 2, in other settings", height=2.8, sharey=True
+    )
     tasks = 2 + np.arange(paper.overlap.shape[-1])
     for r, (regime, colour) in enumerate(REGIMES.items()):
         dots(axes[0], tasks, 100 * paper.overlap[:, r], fmt="o-", color=colour, label=regime)
@@ -67,5 +69,5 @@ def region(result: Curvature, later: int) -> Figure:
         panel.set_ylim(np.min(both) - 0.04 * np.ptp(both), np.max(both) + 0.04 * np.ptp(both))
         panel.set(xlabel=r"distance from $\hat w_1$", xlim=(0, 1.03 * run.length[r].max()))
     axes[0].set_ylabel(r"increase of $\mathcal{L}_1$")
-    axes[0].legend(loc="upper left")
+    legend_below(figure, axes[0])
     return figure

@@ -50,6 +50,7 @@ def _beats_averaging(mcsgd: Cell, averaging: Cell) -> Finding:
 
 
 def _first(identifier: str, column: str) -> Claim:
+    within_noise = column == "cifar"
     return claim(
         identifier,
         f"{COLUMNS[column]}: MC-SGD still leads the continual methods when all are tuned alike.",
@@ -57,7 +58,8 @@ def _first(identifier: str, column: str) -> Claim:
         origin="ours",
         criterion=f"The {CONFIDENCE:.0%} interval of its lead over each of them is above 0.",
         evidence="Against the best of them ({rival}), the interval of its lead runs from {low} to "
-        "{high} points. That shows it to be behind only if both ends are below 0.",
+        "{high} points." + (" That shows neither a lead nor a deficit." if within_noise else ""),
+        within_noise=within_noise,
         **ON_SUBSETS,
     )(_leads_all)
 

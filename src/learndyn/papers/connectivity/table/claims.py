@@ -97,7 +97,12 @@ def _printed(identifier: str, column: str, **details: Any) -> Claim:
 
 c5a = _ordering("C5a", "permuted", fresh_blocks=1)
 c5b = _ordering("C5b", "rotated", fresh_blocks=1)
-c5c = _ordering("C5c", "cifar", guessed=_CIFAR_RECIPE)
+c5c = _ordering(
+    "C5c",
+    "cifar",
+    guessed=_CIFAR_RECIPE,
+    evidence="MC-SGD's recipe here is ours, so only the authors' own could count against them.",
+)
 c5g = _printed("C5g", "permuted", guessed=_WHICH_CODE)
 c5h = _printed("C5h", "rotated", guessed=_WHICH_CODE)
 c5i = _printed("C5i", "cifar", guessed=_WHICH_CODE)
@@ -192,7 +197,7 @@ def c5f(*runs: Cell, least: int = 17, close: float = CLOSE) -> Finding:
 
 @claim(
     "C9b",
-    "How MC-SGD and Stable SGD fare over 50 permuted tasks with their released recipes.",
+    "How MC-SGD and Stable SGD fare over 50 permuted tasks without tuning.",
     *FIFTY.values(),
     origin="ours",
 )

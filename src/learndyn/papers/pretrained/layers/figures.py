@@ -40,7 +40,8 @@ def by_block(run: LayersRun, index: int) -> Figure:
     blocks = 1 + np.arange(result.cka.shape[-1])
     curve(left, blocks, result.cka, color=BLACK)
     left.set(xticks=blocks, xlabel="block", ylabel="CKA, before against after")
-    left.set_ylim(run.result.cka.min() - 0.02, 1.01)
+    mean, spread = run.result.cka.mean(axis=2), np.ptp(run.result.cka, axis=2) / np.sqrt(2)
+    left.set_ylim((mean - spread).min() - 0.01, (mean + spread).max() + 0.01)  # For every frame.
     bars(right, ["emb.", *map(str, blocks)], {"undone": (result.stage_cure, GREY)})
     cures = run.result.stage_cure
     right.set_ylim(min(cures.min(), 0) - 0.02, cures.max() + 0.02)
@@ -63,7 +64,9 @@ def resets(runs: Sequence[LayersRun], parts: Mapping[str, int]) -> Figure:
             bars(panel, fine_tunes(run.settings), named)
             means = whole.mean(axis=-1).ravel()
             places = np.arange(len(means))
-            panel.hlines(means, places - 0.4, places + 0.4, GREY, ":", label="all of it")
+            panel.hlines(
+                means, places - 0.4, places + 0.4, GREY, ":", label="all of it, on average"
+            )
     axes[0].set_ylabel("old task: rise\nundone (nats)")
     axes[len(runs)].set_ylabel("new task: gain\nlost (nats)")
     legend_below(figure, axes[0])

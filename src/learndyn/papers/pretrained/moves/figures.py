@@ -60,6 +60,7 @@ def predictors(runs: Sequence[MovesRun]) -> Figure:
         _scatter(left, run, result.length, result.rise)
         _scatter(right, run, result.curvature, result.rise)
         _log_lengths(left)
+        right.set_xscale("symlog", linthresh=1e-3, linscale=0.5)
         right.set_xlabel(r"curvature, $\Delta^\top H \Delta$")
         left.set_ylabel(RISE.replace(" (", "\n("))
     legend_below(figure, axes[0])

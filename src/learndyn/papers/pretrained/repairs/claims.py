@@ -22,7 +22,8 @@ from learndyn.papers.pretrained.repairs.experiments import (
     REMINDERS,
     criterion="They undo at least {least:.0%} of the old loss's rise, against θ₁ with the same "
     "reminder, in every fine-tune.",
-    evidence="They undo {recovered}.",
+    evidence="They undo {recovered}. Which fine-tune falls short depends on the seeds.",
+    within_noise=True,
     only_at=("reminder_steps",),
 )
 def t12(run: Run[ReminderSettings, Reminder], *, least: float = 0.5) -> Finding:
