@@ -112,7 +112,7 @@ lab.judge("C4a", "C4e", "C4g")
 # Now keep the start, and spoil what the multitask run is given. We add Gaussian noise, of standard deviation $\sigma$, to the
 # clothes, or draw some of their labels at random, or leave the lowest digits out of the 10,000. In
 # each case we score two lines to the result, on clean and complete test sets: task 1's from $\hat w_1$,
-# and task 2's from $\hat w_2$.
+# and task 2's from $\hat w_2$. The cards call the amount of damage its *dose*, and the run with none the *control*.
 
 # %% tags=["remove-input"]
 lab.show(
@@ -133,7 +133,7 @@ lab.judge("C4b", "C4c", "C4d")
 # it doubles a rise that is small. Missing classes are
 # among the digits, and the multitask run then forgets them, as continual training would.
 #
-# With no damage at all, task 1's line still rises by <span data-record="C4b.control">0.067</span>. One cause is the size of
+# With no damage at all, task 1's line still rises by <span data-record="C4b.control">0.067</span>, and on a fresh block of seeds by 0.19, which is above our limit for a low line. One cause is the size of
 # the steps. Pixels in $[-1, 1]$ have about ten times the squared norm of those in $[0, 1]$, so these steps
 # are in effect much larger than those of the first page. We repeat the multitask runs at a tenth of the
 # rate.
@@ -167,7 +167,8 @@ lab.show(
     figures.damage(heavy.result, heavy.settings),
     heavy,
     caption="Heavy damage raises the damaged task's line further. As above, for digits and turned "
-    "digits, with 32 units a layer and one seed.",
+    "digits, with 32 units a layer and one seed. Here even the undamaged line of task 1 rises, so "
+    "compare each curve with the dashed one.",
     alt="Six panels of loss along the line. Missing classes raise the far end of task 1's line. "
     "Random labels and the heaviest noise raise the far end of task 2's.",
 )
@@ -191,7 +192,7 @@ lab.show(
     images,
     caption="With one head, the continual line climbs much higher. All outputs compete, in training "
     "and in the test.",
-    alt="On both data sets the loss climbs steeply towards the continual solution, and stays low "
+    alt="On both data sets the loss climbs steeply towards the continual solution, and far less "
     "towards the multitask one.",
 )
 lab.judge("C11", "C11a")

@@ -13,7 +13,7 @@
 #
 # One move from $\hat w_1$ is short and costly, and [the other](lines.ipynb) is long and free. So
 # direction matters more than length. The Hessian is the obvious tool for telling directions apart,
-# and methods such as EWC rely on an estimate of it. This page asks how much it explains.
+# and methods such as elastic weight consolidation (EWC) rely on an estimate of it. This page asks how much it explains.
 
 # %% [markdown] tags=["remove-cell"]
 # **To run this notebook**, install the library `learning-dynamics`: its wheel is on the book's page
@@ -51,7 +51,7 @@ lab = Lab(CHAPTER, "curvature", globals())
 # \mathcal L_1(\hat w_1 + \Delta) - \mathcal L_1(\hat w_1) \approx g \cdot \Delta + \tfrac12 \Delta^\top H \Delta .
 # $$
 #
-# Near a minimum $g$ is small. Expand $\Delta$ in the unit eigenvectors $v_i$ of $H$, with
+# At a minimum $g = 0$. (On test images it is not quite, so our predictions below keep the linear term, and can dip below zero.) Expand $\Delta$ in the unit eigenvectors $v_i$ of $H$, with
 # eigenvalues $\lambda_{\max} = \lambda_1 \ge \lambda_2 \ge \dots$, and let $c_i$ be the cosine between $\Delta$ and
 # $v_i$. Then
 #
@@ -128,7 +128,7 @@ lab.judge("C3a", "C3d", "C3e")
 #
 # The paper's contrast between the regimes is there, though it is a contrast between two small numbers.
 # For tasks 2 to 5, the continual overlap exceeds the multitask one by factors of
-# <span data-record="C3d.ratios">2.7, 4.5, 5.4 and 5.4</span>. How robust is it?
+# <span data-record="C3d.ratios">2.7, 4.5, 5.4 and 5.4</span>. Neither move avoids the sharp directions: both overlap with them several times more than a random move would. How robust is the contrast?
 
 # %% tags=["remove-input"]
 variants = {
@@ -144,8 +144,8 @@ lab.show(
     *variants.values(),
     caption="The gap between the overlaps depends on the setting. The small network has 24 units a "
     "layer and 10 eigenpairs, and runs on the embedded digits whenever this page does.",
-    alt="The continual move's overlap is a few percent at most, and the multitask move's is below "
-    "one percent. With a learning rate of 0.1 their order is reversed.",
+    alt="The continual move's overlap is a few percent at most, and the multitask move's about "
+    "one percent at most. With a learning rate of 0.1 their order is reversed.",
 )
 lab.judge("C3c", "C3b")
 

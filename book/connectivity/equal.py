@@ -47,7 +47,7 @@ lab = Lab(CHAPTER, "equal", globals())
 #
 # Every method learns twenty tasks, for one pass each, and dropout is off in every test. We begin with MNIST, where the network has two hidden
 # layers of 256 units, and a method that keeps examples has 200 of them at the end. We add one method, *averaging*. It is MC-SGD with
-# its search switched off: a [moving average](mcsgd.ipynb#what-does-the-work) of plain solutions, which keeps no examples.
+# its gradient steps switched off: a [moving average](mcsgd.ipynb#what-does-the-work) of plain solutions, which keeps no examples.
 #
 # | Method | What it may tune |
 # |---|---|
@@ -55,12 +55,13 @@ lab = Lab(CHAPTER, "equal", globals())
 # | A-GEM, replay, Stable SGD | The *pace*: the rate's decay from task to task, the first rate, and dropout. |
 # | EWC | Its strength $\lambda$, and the pace. |
 # | Averaging | The share $\rho$ of each new solution, and the pace. |
-# | MC-SGD | $\rho$, the rate $\eta$ of its search, and the pace. |
+# | MC-SGD | $\rho$, the rate $\eta$ of its gradient steps, and the pace. |
 # | Multitask | The learning rate and dropout. |
 #
 # ## One search for all
 #
-# Each method starts from its released recipe (averaging from MC-SGD's), and may make twelve runs. A run trains on 55,000 of the training
+# Each method starts from its recipe in [our Table 1](table.ipynb#table-1), and averaging from MC-SGD's. So EWC, A-GEM and replay start without the
+# dropout of 0.25 that their code has. Each may make twelve runs. A run trains on 55,000 of the training
 # images, and is scored on the other 5,000. The test images play no part.
 #
 # Each setting has a *ladder* of allowed values. The search takes one setting down its ladder while that helps, or
@@ -116,7 +117,7 @@ lab.show(
     "searches",
     figures.searches(searched),
     *(run for rows in searched.values() for run in rows.values()),
-    caption="The baselines had far more to gain than MC-SGD. Each line starts at the authors' recipe, and "
+    caption="The baselines had far more to gain than MC-SGD. Each line starts at Table 1's recipe, and "
     "ends where the search stopped.",
     alt="The best held-out accuracy so far, against the number of runs. MC-SGD stays level, while replay "
     "and A-GEM rise past it on Permuted MNIST, and replay comes near it on Rotated MNIST.",
@@ -155,7 +156,7 @@ lab.judge("C12a", "C12b")
 # <span data-record="C12b.lead">+2.6</span> points, with an interval from <span data-record="C12b.low">+1.1</span> to <span data-record="C12b.high">+4.1</span>, where the paper's
 # table puts it 13 ahead of replay.
 #
-# MC-SGD's own accuracy is the paper's, or near it, throughout. It is the baselines that move. So before you compare a new method with
+# MC-SGD's own accuracy is the paper's, or near it, on both benchmarks. It is the baselines that move. So before you compare a new method with
 # replay, give replay dropout and a decaying rate.
 #
 # ## How much of MC-SGD is averaging?
@@ -164,13 +165,14 @@ lab.judge("C12a", "C12b")
 lab.judge("C13a", "C13b")
 
 # %% [markdown]
-# MC-SGD's search helps on both benchmarks. Its lead over averaging is <span data-record="C13a.lead">+4.1</span> points on Permuted MNIST and
-# <span data-record="C13b.lead">+5.2</span> on Rotated. Averaging's own worth differs. Compare it with Stable SGD, which trains in the same way, with no average.
-# On Permuted MNIST, averaging is within a point of it, so nearly all of MC-SGD's gain is the search. On Rotated MNIST, averaging
+# MC-SGD's gradient steps help on both benchmarks. Its lead over averaging is <span data-record="C13a.lead">+4.1</span> points on Permuted MNIST and
+# <span data-record="C13b.lead">+5.2</span> on Rotated. Averaging's own worth differs. Compare it with Stable SGD, which has no average, and is tuned separately.
+# On Permuted MNIST, averaging is within a point of it. So there the steps give nearly all of MC-SGD's lead over a *tuned* chain, although averaging does improve
+# [MC-SGD's own chain](mcsgd.ipynb#what-does-the-work). On Rotated MNIST, averaging
 # makes up more than half of the way from Stable SGD to MC-SGD.
 #
-# The slider shows where the search helps. On Permuted MNIST a moving average is slow to take up the newest tasks, and the search makes
-# up for much of that. On Rotated MNIST it helps the early tasks most.
+# The slider shows where the steps help. On Permuted MNIST a moving average is slow to take up the newest tasks, and they make
+# up for much of that. On Rotated MNIST they help the early tasks most.
 
 # %% tags=["remove-input"]
 rivals = [row for row in experiments.METHODS if row != "mc-sgd"]
@@ -254,7 +256,7 @@ lab.judge("C9")
 #
 # ## What this does not show
 #
-# - Twelve runs find a better recipe, not the best one. Each is one seed, and a search that moves one setting at a time can miss a gain that needs two to move together. MC-SGD has the most settings to spend its runs on, and the best rate is the top of its ladder for replay on MNIST, and for A-GEM on CIFAR-100.
+# - Twelve runs find a better recipe, not the best one. Each is one seed, and a search that moves one setting at a time can miss a gain that needs two to move together. MC-SGD has the most settings to spend its runs on, and the best rate is the top of its ladder for replay on MNIST, for EWC on Rotated MNIST, and for A-GEM on CIFAR-100.
 # - A search ends near its start. On CIFAR-100, [a recipe of ours](table.ipynb#mc-sgd-on-cifar-100) for MC-SGD, with smaller batches, scores a few points more than this search's best.
 # - The intervals cover the seeds of the final runs. They do not cover the luck of the search.
 # - Batch size, momentum and the number of examples replayed in a step stay at each recipe's values.

@@ -116,7 +116,7 @@ lab.judge("C2a", "C2b")
 # %% [markdown]
 # Distance does mislead. The last continual solution is <span data-record="C2a.near">12.5</span> from $\hat w_1$ and
 # has fallen to <span data-record="C2a.forgot">19.2%</span> on task 1. The multitask one is <span data-record="C2a.far">20.8</span> away,
-# and scores <span data-record="C2a.kept">96.2%</span>.
+# and scores <span data-record="C2a.kept">96.2%</span>. These multitask runs have the larger learning rate, which adds to their distance. But the small run above has equal rates, and the same order.
 #
 # CKA, in our runs, does not mislead: it finds the multitask features more similar, as one would hope. One
 # version of the paper's code computes $C \circ XX^\top \circ C$, entry by entry, in place of the
@@ -156,8 +156,8 @@ lab.show(
     "lines",
     figures.from_each_start(run.result),
     run,
-    caption="Every multitask solution lies at the end of a low line. The loss of the task just "
-    "learnt, on lines to all later solutions of Rotated MNIST. The vertical axis is logarithmic.",
+    caption="Every multitask solution lies at the end of a low line. Task 1's loss on lines "
+    "from ŵ₁ (top), and task 2's from ŵ₂ (bottom), to all later solutions of Rotated MNIST. The vertical axis is logarithmic.",
     alt="Loss against position on the line. Lines to continual solutions climb from 0.1 to as much "
     "as 5. Lines to multitask solutions stay near 0.1.",
 )
@@ -170,7 +170,7 @@ lab.judge("C1a")
 # ## The whole plane
 #
 # Three points span a plane, so we can map the loss around $\hat w_1$, $\hat w_t$ and $w^*_t$ at
-# once. Gram–Schmidt on the two moves from $\hat w_1$ gives axes in which distances are true.
+# once. Gram–Schmidt on the two moves from $\hat w_1$ gives two perpendicular axes, which we draw at different scales.
 
 # %% tags=["remove-input"]
 run = lab.run(experiments.PLANES)

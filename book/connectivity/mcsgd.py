@@ -61,7 +61,7 @@ lab = Lab(CHAPTER, "mcsgd", globals())
 # A network could fit so few in countless useless ways. The hope is that a whole line of low loss is
 # harder to fake than a single point.
 #
-# The point $a + \alpha (w - a)$ moves $\alpha$ times as fast as $w$. By the chain rule, each line
+# The point $a + \alpha (w - a)$ moves $\alpha$ times as fast as $w$. By the chain rule, each line of $n + 1$ points
 # therefore contributes the gradient
 #
 # $$
@@ -112,7 +112,7 @@ for name, model in {"ŵ₁": first, "ŵ₂": second, "w̄₂": connected}.items(
 # %% [markdown]
 # ## The released code
 #
-# The paper's results come from code that differs from Eq. 5 in three ways. The library has both, as
+# The released code differs from Eq. 5 in three ways. The library has both, as
 # `MCSGD(form="eq5")` and `MCSGD(form="code")`.
 #
 # | | Eq. 5 as printed | The released code |
@@ -170,7 +170,7 @@ lab.show(
     caption="Averaging does much of the work. Mean accuracy after the last task. Changed weights are "
     "scaled to the released ones' sum. Eq. 5's steps are 20 full-batch steps at η = 0.01, with five "
     "points; the last three rows were run on Rotated MNIST only. Panel (b) is one seed, and has "
-    "its own scale.",
+    "its own scale. The dotted line marks the full method.",
     alt="The chain alone is far below the rest. Its moving average is within a few points of the "
     "full method, and changing the weights along the line makes almost no difference.",
 )
@@ -266,7 +266,7 @@ print(
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
 # Keep the chain's latest weights aside, and move the mean 1/t of the way towards them. On these five
-# tasks that does about as well as MC-SGD with its default settings, and far better than naive SGD.
+# tasks that does a little better than MC-SGD with its default settings, and far better than naive SGD.
 from learndyn.continual import Method
 
 

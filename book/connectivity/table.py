@@ -13,7 +13,7 @@
 #
 # The paper's Table 1 sets [MC-SGD](mcsgd.ipynb) against five other continual methods and the
 # multitask reference, on three benchmarks of twenty tasks. Each task is seen for one epoch, and the
-# memory holds one example for each class of each task. This page reruns all 21 cells.
+# memory has room for one example for each class of each task. This page reruns all 21 cells.
 
 # %% [markdown] tags=["remove-cell"]
 # **To run this notebook**, install the library `learning-dynamics`: its wheel is on the book's page
@@ -48,15 +48,15 @@ lab = Lab(CHAPTER, "table", globals())
 # | Method | What it changes | What it keeps |
 # |---|---|---|
 # | Naive SGD | Nothing. | nothing |
-# | EWC | Adds $\frac\lambda2 \sum_i F_i (w_i - w_i^{\rm old})^2$ to the loss, where $F_i$ estimates weight $i$'s importance. | $F$, $w^{\rm old}$ |
-# | A-GEM | If $g$ opposes the memory's gradient $r$, steps along $g - \frac{g \cdot r}{r \cdot r}\, r$. | examples |
+# | Elastic weight consolidation (EWC) | Adds $\frac\lambda2 \sum_i F_i (w_i - w_i^{\rm old})^2$ to the loss, where $F_i$ estimates weight $i$'s importance. | $F$, $w^{\rm old}$ |
+# | Averaged gradient episodic memory (A-GEM) | If $g$ opposes the memory's gradient $r$, steps along $g - \frac{g \cdot r}{r \cdot r}\, r$. | examples |
 # | Replay | Adds remembered examples to each batch. | examples |
 # | Stable SGD | Uses dropout, and a large learning rate that shrinks with every task. | nothing |
 # | MC-SGD | Trains like Stable SGD, then searches for a connected solution. | examples, $\bar w$ |
 # | Multitask | Trains on all the tasks together. It is a reference, and not a continual method. | all the data |
 #
 # They all plug into one loop. Here they are with their default options, on five permutations of the
-# embedded digits.
+# embedded digits. The library has two more, [`lwf` and `der++`](../guide/api/continual.md), which the paper's table lacks.
 
 # %%
 from learndyn.continual import METHODS, permuted_tasks, train
@@ -136,8 +136,8 @@ lab.judge("C5a", "C5b", "C5c")
 #
 # ### As published
 #
-# The order of the methods is one matter, and their printed accuracies are another. Several of our baselines
-# end *above* the paper's, so MC-SGD's lead here is smaller than the printed one. The printed baselines
+# The order of the methods is one matter, and their printed accuracies are another. Several of our cells
+# are far from the printed ones: on Permuted MNIST, A-GEM and replay end well above them. The printed baselines
 # most likely come from the code of the same authors' Stable SGD paper, which has two protocols of its own.
 #
 # | Rows | Code | On MNIST | On CIFAR-100 |
@@ -205,8 +205,8 @@ lab.judge("C5e")
 # ### MC-SGD on CIFAR-100
 #
 # The released code has two recipes for this benchmark, and we do not know whether either gave the paper's
-# number. The last starts its search at $\rho = 0.01$, and takes large steps from there. An earlier one starts at
-# $\rho = 0.1$, with a tenth of the learning rate and a fifth of the search rate.
+# number. The last starts its gradient steps at $\rho = 0.01$, and makes them large. An earlier one starts at
+# $\rho = 0.1$, with a tenth of the learning rate and a fifth of those steps' rate, $\eta$.
 
 # %% tags=["remove-input"]
 lab.judge("C5d")
@@ -228,16 +228,16 @@ lab.judge("C5j")
 # %% [markdown]
 # The climb reaches <span data-record="C5j.climbed">52.6</span>. That recipe is the table's cell as published. Trained on all the data, with five new seeds, it
 # scores <span data-record="best_recipe">51.6</span> on the test images, which is no better than the earlier hand-set recipe. It hardly forgets, but it
-# learns too little: just after its own turn, a task scores <span data-record="fresh">39</span> on average, against <span data-record="fresh_stable">64</span> under Stable SGD.
+# learns each task late, as its average catches up. Just after its own turn, a task scores <span data-record="fresh">39</span> on average, against <span data-record="fresh_stable">64</span> under Stable SGD.
 #
 # A [second search](equal.ipynb#split-cifar-100), from the earlier recipe, ends no higher on the test images. So the gap stays. The twenty runs
 # here, all on one seed, see little of a space of seven settings, and the climb moved only four of them.
 # They show that the printed number is not easy to reach in this space, and not that it cannot be reached.
 #
 # Under the common protocol, the table uses a recipe of ours. Its chain is naive SGD's, with a rate
-# that starts twice as high and decays by 0.9 for each task. We chose its $\rho$, and then its search
-# rate, on 5,000 training images that we held out. The best rate was at the edge of our first range, so a
-# second run carried the search further.
+# that starts twice as high and decays by 0.9 for each task. We chose its $\rho$, and then its
+# $\eta$, on 5,000 training images that we held out. The best rate was at the edge of our first range, so a
+# second run extended the range.
 
 # %% tags=["remove-input"]
 trials = lab.run(tuning.TUNING), lab.run(tuning.FURTHER_TUNING)
@@ -247,15 +247,15 @@ lab.show(
     *trials,
     caption="Choosing MC-SGD's two settings for CIFAR-100. Panel (b) is at the best position in (a). "
     "Every point is one run, scored on held-out training images.",
-    alt="Held-out accuracy hardly depends on the position. The search adds a few points at small "
-    "rates, and takes many away at the largest.",
+    alt="Held-out accuracy hardly depends on the position. The gradient steps add a few points at small "
+    "rates, and take many away at the largest.",
 )
 lab.record("chains", [trial.result.positions.max() for trial in trials], ".1f")
 
 # %% [markdown]
-# The position matters little, and the search adds a few points if its steps are small. This figure also
+# The position matters little, and the gradient steps add a few points if they are small. This figure also
 # carries a warning. The two chains have the same settings and seed, but were trained on different
-# processors, and with no search they score <span data-record="chains">51.3 and 47.6</span>. Over 5,000 steps, rounding errors grow
+# processors, and without those steps they score <span data-record="chains">51.3 and 47.6</span>. Over 5,000 steps, rounding errors grow
 # as large as a change of seed. So a gap of a few points between single runs on CIFAR-100 means little.
 #
 # ## As the tasks arrive
@@ -306,15 +306,15 @@ lab.judge("C9b")
 lab.judge("C11b")
 
 # %% [markdown]
-# It cannot. Naive SGD ends with the new digits only, and MC-SGD with little but the old ones. Its search
+# Not with this recipe, whose $\rho$ was chosen for twenty tasks; we tried no other. Naive SGD ends with the new digits only, and MC-SGD with little but the old ones. Its search
 # starts three quarters of the way back towards the old solution, and takes only small steps from there.
-# On one head, a point between two solutions does not serve both: one set of outputs wins. Replay, which
+# At that point the old outputs win. Replay, which
 # trains on both kinds of digit together, does far better. A low line to a good solution may exist, and
 # still be hard to find.
 #
 # ## Where we differ from the paper
 #
-# - Under the common protocol, the baselines keep their authors' rates and batch sizes. Nothing is tuned, so it does not show what each method could reach. [The next page](equal.ipynb) does.
+# - Under the common protocol, the baselines keep their authors' rates and batch sizes. We tuned only MC-SGD on CIFAR-100 and the one decay named below, so it does not show what each method could reach. [The next page](equal.ipynb) does.
 # - EWC is the TensorFlow code's variant, `EWC(fisher="running")`: its importance is a moving average of squared batch gradients, scaled to span 0 to 1.
 # - For Stable SGD we use the values that its author gave in reply to users, and not those of its scripts. The decay of 0.65 on Permuted MNIST is ours. It was the second of two tries in a trial run, after 0.55, and was chosen on test accuracy. As published, that cell has the script's own decay of 0.8.
 # - On CIFAR-100, under the common protocol, A-GEM and replay draw 10 remembered examples a step. The baselines' script names that number but does not pass it on, and so replays the whole memory, at four times the cost. The cells as published do that too, as does the `gpu` size.

@@ -15,7 +15,8 @@
 # change most, and putting them back restores most of the old task. If that holds for a pretrained transformer, you
 # should protect its top blocks. Yet a common remedy does the opposite, and holds the bottom ones still.
 #
-# This page makes the same two measurements on a decoder and an encoder, after full fine-tuning and after LoRA.
+# This page makes the same two measurements on a decoder and an encoder, after full fine-tuning and after low-rank adaptation (LoRA). That holds the weights still, and
+# learns a change of rank 8 to each linear layer of the blocks.
 
 # %% [markdown] tags=["remove-cell"]
 # **To run this notebook**, install the library `learning-dynamics` with its extra `pretrained`: its wheel is on the book's page
@@ -49,7 +50,8 @@ lab = Lab(CHAPTER, "layers", globals())
 # Call the model $\theta_1$ before the fine-tune, and $\theta_2$ after it. What it forgot is the *rise*
 # $\mathcal L_1(\theta_2) - \mathcal L_1(\theta_1)$ of its loss on the old task.
 #
-# CKA compares a block's outputs at $\theta_1$ and $\theta_2$, on the same old text. A *reset* puts some of $\theta_2$'s weights
+# [Centred kernel alignment](../anatomy/layers.ipynb#comparing-two-representations) (CKA) compares a block's outputs at $\theta_1$ and $\theta_2$, on the same old text. It is 1 if they are
+# unchanged, up to a rotation and a scale. A *reset* puts some of $\theta_2$'s weights
 # back to $\theta_1$, which gives a hybrid $\theta_r$. The share of the rise that it undoes is
 #
 # $$
@@ -86,7 +88,7 @@ for block, cka in cka_by_layer(before, after, old.x_test, blocks).items():
 # ## Like with like
 #
 # A fine-tune that learns more tends to forget more. So a fair comparison of two fine-tunes needs the same *gain*, the fall
-# in the new task's loss. We train with AdamW, check the gain on held-out passages every few steps, and stop when it is reached.
+# in the new task's loss. We train with AdamW, check the gain on held-out passages every few steps, and stop when it is passed. We then move the weights back along those last steps, to where it is just met.
 #
 # DistilGPT2's old task is to predict modern speeches, and its new one scripture or Python code, with a gain of 0.4 nats a
 # token. MiniLM first learns to tell which part of the Bible a passage is from. Under a new head, it then learns the era of a
@@ -121,8 +123,8 @@ lab.slider(
     *studies,
     caption="What changed, and what did the harm. CKA is over the tokens of 32 old passages, with one "
     "standard deviation over seeds. In panel (b), dots are seeds. The first stage is the embeddings, "
-    "which in the decoder are its output layer too.",
-    alt="For the chosen fine-tune, CKA by block, beside the share of the old loss's rise that is undone "
+    "which in the decoder are its output layer too, and which LoRA leaves alone.",
+    alt="For the chosen fine-tune, CKA by block, beside the part of the old loss's rise that is undone "
     "by resetting each stage alone.",
 )
 lab.judge("T1a", "T1b", "T3a", "T3b")
@@ -130,7 +132,7 @@ lab.judge("T1a", "T1b", "T3a", "T3b")
 # %% [markdown]
 # The first half of the old finding carries over: in every fine-tune, the higher the block, the more its output has changed. But in the decoder
 # that order is nearly the *reverse* of the harm's, with rank correlations of <span data-record="T3a.correlation">−0.60, −1.00, −0.94 and −1.00</span>. The bottom three blocks have a CKA near 1, and
-# one of them always has the most useful reset. The last block's output has changed most, and its reset does almost nothing. The encoder is the same where it forgot much.
+# one of them always has the most useful reset. The last block's output has changed most, and its reset does almost nothing. Where the encoder forgot much, a reset at the bottom is the most useful too.
 #
 # There is no paradox. A block's output carries the changes of all the blocks below it, so CKA can fall with depth even if the upper blocks
 # only pass those changes on. It says where a change has become visible, and not where it was made.
@@ -146,7 +148,7 @@ lab.show(
     *studies,
     caption="The bottom half does more of the harm. Each half is three of the six blocks, and neither has the embeddings. "
     "A good reset has a tall bar above and a short one below. Dots are seeds, and dotted lines "
-    "mark the whole rise and the whole gain.",
+    "mark the mean rise and the mean gain.",
     alt="For each fine-tune of both models, bars of the old loss's rise that is undone, and of the new "
     "gain that is lost, by resetting the top half or the bottom half.",
 )
@@ -155,10 +157,14 @@ lab.judge("T2a", "T2b")
 # %% [markdown]
 # The second half of the old finding does not carry over. In the decoder, the bottom half undoes <span data-record="T2a.bottom">89%, 91%, 109% and 92%</span> of the rise, and the top
 # half only <span data-record="T2a.top">39%, 30%, 33% and 39%</span>. That is not simply because the bottom did all the learning. After full fine-tuning, its reset keeps about
-# 70% of the gain, which is only a little less than the top's keeps. In the encoder the bottom half wins on the eras, and on the modules the two are level.
+# 70% of the gain, which is only a little less than the top's keeps. With LoRA on scripture it keeps only about half.
 #
-# So these two transformers side with the remedy, and not with the convolutional networks. The tiny model above does the same, which suggests that a long pretraining is not
-# the cause. We have not tested whether it is the architecture, the text or the optimiser.
+# In the encoder the two halves are level on the modules, and the bottom wins on the eras. But after full fine-tuning that lead comes mostly from one seed, and with LoRA the bottom's reset
+# gives up about as large a share of the gain as it undoes of the rise.
+#
+# So in these two transformers the bottom is the half to reset. The tiny model above agrees, which suggests that a long pretraining is not
+# the cause. The decoder's tasks share a head, and [under a shared head](../anatomy/layers.ipynb#other-tasks) the top reset did little for the VGG either.
+# We have not tested whether the cause is that, the architecture, the text or the optimiser.
 #
 # ## Attention or MLP?
 #
@@ -218,6 +224,6 @@ lab.show(
     figures.by_block(small, 0),
     small,
     caption="The same study in miniature. One seed.",
-    alt="CKA by block, and the share undone by each single reset, for a tiny transformer.",
+    alt="CKA by block, and the rise undone by each single reset, for a tiny transformer.",
 )
 print(f"they add up to {small.result.recovered(small.result.stage_cure).sum():.0%}")

@@ -12,7 +12,7 @@
 # # The move and the old loss
 #
 # A fine-tune is a move $\Delta = \theta_2 - \theta_1$ in the space of weights. Two earlier chapters say how the old task
-# should respond. One finds that [the move's direction matters](../connectivity/lines.ipynb), and its length does not. The
+# should respond. One finds that [the move's direction matters](../connectivity/lines.ipynb) more than its length. The
 # other treats a wide network as [linear in its weights](../kernels/kernel.ipynb).
 #
 # A pretrained model starts at a good solution and moves only a little, so both ideas should be at their best here.
@@ -46,7 +46,7 @@ lab = Lab(CHAPTER, "moves", globals())
 # %% [markdown]
 # ## Two lines
 #
-# We fine-tune each model twice, in full, to [the same gain](layers.ipynb#like-with-like). The *plain* run sees only the new task. In the
+# We fine-tune the decoder, DistilGPT2, and the encoder, MiniLM, twice each, in full, to [the same gain](layers.ipynb#like-with-like). The *plain* run sees only the new task. In the
 # *multitask* run, each batch has as many examples of the old task as well. We then walk from $\theta_1$ to each, along
 # $\theta_1 + \alpha \Delta$.
 
@@ -150,8 +150,8 @@ lab.judge("T7a", "T7b")
 
 # %% [markdown]
 # At a tenth of the usual rate the encoder is nearly linear, with an error of at most <span data-record="T7b.small">10%</span>. The decoder is not: its error reaches <span data-record="T7a.small">51%</span>
-# within eight steps. At the usual rate, the longer moves of both models have errors from about 40% to 80%. So the kernel's picture describes the first few small steps. A
-# fine-tune that has learnt enough to forget has left it.
+# within eight steps. At the usual rate, the longer moves of both models have errors from about 40% to 80%. So the kernel's picture describes the first few small steps.
+# Beyond those it is a rough guide. For the longer moves at the usual rate, it still gives the rise of the old loss to within a factor of about 1.5.
 #
 # ## Limits
 #

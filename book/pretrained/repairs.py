@@ -45,7 +45,7 @@ lab = Lab(CHAPTER, "repairs", globals())
 # ## A reminder
 #
 # We give each [fine-tune](layers.ipynb#like-with-like) four steps on the old task, at a quarter of the rate, with all its weights free. That is 32
-# passages for the decoder, and 64 for the encoder. Those steps would also help a model that had forgotten nothing. So $\theta_1$
+# passages for the decoder, DistilGPT2, and 64 for the encoder, MiniLM. Those steps would also help a model that had forgotten nothing. So $\theta_1$
 # gets the same reminder, and we measure the old loss above *its* loss.
 
 # %% tags=["remove-input"]
@@ -74,11 +74,12 @@ lab.judge("T12a", "T12b")
 # new inputs, and like nothing on old ones. So we minimise
 #
 # $$
-# \langle \|(\Delta' - \Delta)\, x\|^2 \rangle_2 + \lambda\, \langle \|\Delta' x\|^2 \rangle_1 ,
+# \langle \|(\Delta' - \Delta)\, x\|^2 \rangle_{\rm new} + \lambda\, \langle \|\Delta' x\|^2 \rangle_{\rm old} ,
 # $$
 #
-# which gives the *input-weighted* repair, $\Delta' = \Delta\, G_2 (G_2 + \lambda G_1)^{-1}$. If the tasks use orthogonal inputs it
-# loses nothing, and if they use the same ones it is one $\alpha$ again. [`diagnose`](../guide/diagnose.md) tries both, and three more.
+# where the brackets are means over each task's inputs, and $\lambda$ sets the old task's weight. This gives the *input-weighted* repair, $\Delta' = \Delta\, G_2 (G_2 + \lambda G_1)^{-1}$. If the tasks use orthogonal inputs it
+# loses nothing, and if they use the same ones it is one $\alpha$ again. [`diagnose`](../guide/diagnose.md) tries both, and calls one $\alpha$ `interpolate`. It also tries
+# a reset of some layers, an $\alpha$ that varies with depth, and an $\alpha$ for each weight, set by that weight's Fisher information on the two tasks.
 
 # %%
 import learndyn
@@ -108,7 +109,8 @@ lab.show(
     figures.repairs(repaired),
     *repaired,
     caption="The best repair of each kind. The decoder's shares are of a change in loss, and the "
-    "encoder's of one in accuracy. Dots are seeds.",
+    "encoder's of one in accuracy. Dots are seeds. A repair's score is the smaller of its two shares in "
+    "each seed, averaged.",
     alt="For five kinds of repair in each model, bars of the share of the old task that is recovered "
     "and of the new gain that is kept.",
 )
@@ -116,8 +118,8 @@ lab.judge("T13a", "T13b")
 
 # %% [markdown]
 # In the decoder, one $\alpha$ already scores <span data-record="T13a.scaled">0.89</span>, and the input-weighted repair is level with it. By the formula it needs tasks whose inputs differ, and scripture and speeches, both
-# English prose, may not differ enough. In the encoder it scores <span data-record="T13b.weighted">0.63</span> against <span data-record="T13b.scaled">0.47</span>, and an $\alpha$ that varies with depth does about as well. The encoder's repairs
-# are chosen for their mean accuracy on both tasks, and vary widely between seeds. No repair wins everywhere, so let `diagnose` choose.
+# English prose, may not differ enough. In the encoder it scores <span data-record="T13b.weighted">0.63</span> against <span data-record="T13b.scaled">0.47</span>, and an $\alpha$ that varies with depth does better still. The encoder's repairs vary widely between seeds, and
+# are chosen for their mean accuracy on both tasks, which is not the score that we judge. Its one $\alpha$ keeps all the gain, so a smaller one might close the gap. No repair wins everywhere, so let `diagnose` choose.
 #
 # | Repair | What it needs, beside a few tests to choose its setting |
 # |---|---|
@@ -162,7 +164,7 @@ lab.record_verdicts()
 #
 # | Finding | DistilGPT2 | MiniLM | What to do |
 # |---|---|---|---|
-# | The top blocks change most (T1) | <span data-record="T1a.verdict">holds</span> | <span data-record="T1b.verdict">holds</span> | Expect it, and read no blame into it. |
+# | The top blocks' outputs change most (T1) | <span data-record="T1a.verdict">holds</span> | <span data-record="T1b.verdict">holds</span> | Expect it, and read no blame into it. |
 # | Resetting the top restores the most (T2) | <span data-record="T2a.verdict">does not hold</span> | <span data-record="T2b.verdict">does not hold</span> | Try the bottom blocks first. |
 # | CKA ranks the harm (T3) | <span data-record="T3a.verdict">does not hold</span> | <span data-record="T3b.verdict">does not hold</span> | Locate harm with resets. |
 # | MLPs do more harm than attention (T4) | <span data-record="T4a.verdict">holds</span> | <span data-record="T4b.verdict">does not hold</span> | Test both kinds. |

@@ -46,7 +46,7 @@ lab = Lab(CHAPTER, "tasks", globals())
 # ## A ladder of texts
 #
 # DistilGPT2's old text is the State of the Union addresses of 1990 to 2016. Its new texts move away from those in five
-# steps: other passages of the same speeches, those of 1946 to 1965, the written messages of 1820 to 1860, scripture, and
+# steps: the old text itself, the speeches of 1946 to 1965, the written messages of 1820 to 1860, scripture, and
 # Python code. With $p_i$ and $q_i$ the frequencies of token $i$ in two texts, we measure their *overlap* as
 #
 # $$
@@ -72,8 +72,10 @@ lab.judge("T8")
 # %% [markdown]
 # The criterion is met: scripture does more harm than code, which is less like the speeches. The three nearer texts do none, and more of the same speeches help.
 #
-# But the peak is noisy, as its error bar shows. So small a gain is often reached within the first step, and then almost nothing is forgotten. Scripture took
-# two or three steps in two of our seeds, and code in one, and those three runs are the whole of the rise. A fresh block of three seeds has its peak at scripture too. Still, the peak is one text, and
+# But the peak is noisy, as its error bar shows. The first check, after two steps, often finds so small a gain already passed. We then keep only a part of that move, which forgets almost nothing. Scripture went
+# further in two of our seeds, and code in one, and those three runs are the whole of the rise. The two on scripture also gained more on the test passages, 0.26 against about 0.16 for code, so the peak is partly the amount learnt.
+#
+# Three fresh seeds have their peak at scripture too, and it also does the more harm [at a larger gain](layers.ipynb#like-with-like). Still, the peak is one text, and
 # overlap in words is not all that sets it apart.
 #
 # ## The new head's scale
@@ -95,7 +97,7 @@ lab.judge("T9a", "T9b")
 
 # %% [markdown]
 # A head that is too small is costly. At 0.3 times the default, the body moves furthest and the old loss rises about twice as much. From the default upwards the distance hardly changes, and its order
-# depends on the seeds. Forgetting follows the distance, and is lowest at three times the default, but the seeds differ by as much as those three scales do.
+# depends on the seeds. Forgetting is lowest at three times the default, but the seeds differ by as much as those three scales do.
 #
 # ## The spectrum and a probe
 #
@@ -151,7 +153,7 @@ lab.show(
 lab.judge("T10a", "T10b", "T11a", "T11b")
 
 # %% [markdown]
-# Neither spectrum is one power law over its first hundred ranks. The decoder's exponent is <span data-record="T10a.halves">1.80 and 1.39</span> on the two halves, and the encoder's is <span data-record="T10b.halves">0.55 and 0.78</span>.
+# Neither spectrum is one power law over its first hundred ranks. Fit $\lambda_l \propto l^{-a}$ to each half of that logarithmic axis, ranks 1 to 10 and 10 to 100. The decoder's $a$ is <span data-record="T10a.halves">1.80 and 1.39</span>, and the encoder's is <span data-record="T10b.halves">0.55 and 0.78</span>.
 # So a single exponent would mislead, though the encoder misses our threshold only narrowly.
 #
 # The learning curve needs no exponent, though. From the measured spectrum and the labels' shares, the theory predicts it to within <span data-record="T11a.gap">1.1%</span> for the decoder and <span data-record="T11b.gap">0.3%</span> for the encoder, although
