@@ -22,8 +22,9 @@ from learndyn.papers.bridges.readouts import BALANCED, IMBALANCED
     criterion="With λ chosen on held-out training images, the mean test accuracy over both tasks "
     "is higher from the imbalanced start than from the balanced one, by {errors} standard errors "
     "of the paired difference, on both benchmarks.",
-    evidence="It gains {split} points on Split MNIST and {permuted} on Permuted. Even the largest "
-    "penalty leaves the balanced network free to learn the second task, so little is to be won.",
+    evidence="The change is {split} points on Split MNIST and {permuted} on Permuted. Even the "
+    "largest penalty leaves the balanced network free to learn the second task, so little is to "
+    "be won.",
     not_at_quick="it is a claim about all of MNIST",
 )
 def b5(run: Run[StartSettings, Consolidated], *, errors: float = 2) -> Finding:
@@ -36,8 +37,9 @@ def b5(run: Run[StartSettings, Consolidated], *, errors: float = 2) -> Finding:
     )
     gain, error = mean_and_error(few.chosen - many.chosen)
     return Finding(
-        "it gains {split:+.2f} ± {split_error:.2f} points on Split MNIST, and {permuted:+.2f} ± "
-        "{permuted_error:.2f} on Permuted MNIST, where the balanced start reaches "
+        "the accuracy changes by {split:+.2f} ± {split_error:.2f} points on Split MNIST, and "
+        "{permuted:+.2f} ± {permuted_error:.2f} on Permuted MNIST, where the balanced start "
+        "reaches "
         "{balanced:.1%}. On the two benchmarks it leaves {few:.0%} of the units working, and the "
         "balanced start {many:.0%}",
         np.all(gain > errors * error),

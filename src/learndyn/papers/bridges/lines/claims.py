@@ -19,8 +19,8 @@ from learndyn.probes.paths import rise
 
 @claim(
     "B3",
-    "In the teacher-student model, as on MNIST, a low line joins each task's solution to the "
-    "multitask one, and none joins the two continual solutions.",
+    "In the teacher-student model, as on MNIST, the lines to the multitask solution rise far less "
+    "than the line between the two continual solutions.",
     SOLVED,
     SIMULATED,
     origin="ours",

@@ -44,7 +44,8 @@ def b2(run: SpectrumRun, *, low: float = 0.1, high: float = 0.6) -> Finding:
     origin="ours",
     criterion=f"At every β and L, in the specialised student's mean forgetting, {HUMP}",
     evidence="A power law speeds the features beside the head, and the spare unit then goes "
-    "unused. A head that is faster by the same factor brings the hump back.",
+    "unused. A head that is faster by the same factor brought the hump back, in the one case "
+    "that we tried.",
     fresh_blocks=0,
 )
 def b2b(run: SpectrumRun) -> Finding:
@@ -53,7 +54,7 @@ def b2b(run: SpectrumRun) -> Finding:
     humps = [is_hump(p) for p in profiles]
     places = np.take(SIMILARITIES, profiles.argmax(axis=1))
     return Finding(
-        "{humps} of {cells} spectra meet it. The peak lies between γ = {low:.1f} and {high:.1f}, "
+        "{humps} of {cells} cases meet it. The peak lies between γ = {low:.1f} and {high:.1f}, "
         "and its height between {least:.2f} and {most:.2f}",
         all(humps),
         humps=sum(humps),

@@ -83,7 +83,7 @@ def k18b(run: Run[e.BySample, e.Drift]) -> Finding:
 
 @claim(
     "K19",
-    "The drift formula holds for a readout frozen at any time, and agrees with finite networks.",
+    "The drift formula for a readout frozen before equilibrium agrees with finite networks.",
     e.FROZEN_NETS,
     origin="ours",
     criterion=AGREEMENT,

@@ -156,4 +156,5 @@ FADING = Experiment(
     gpu=Fading(),
     sentinel=Fading(dataset="digits", points=6),
     sweep={"slow_lag": "slow_lags"},
+    full_size=None,  # The main text does not give its number of images.
 )

@@ -106,7 +106,11 @@ def k21b(run: Run[e.Proximal, e.Chain], *, factor: Range = (1.7, 2.2)) -> Findin
 )
 def k23(run: Run[e.TimeStep, e.Refinement]) -> Finding:
     gaps = np.abs(np.diff(run.result.means, axis=0)).max(axis=1)
-    return Finding("largest gaps {gaps:.4f}", (np.diff(gaps) < 0).all(), gaps=gaps)
+    return Finding(
+        "largest gaps between successive step sizes {gaps:.4f}",
+        (np.diff(gaps) < 0).all(),
+        gaps=gaps,
+    )
 
 
 @claim(

@@ -59,7 +59,7 @@ def k5(run: Run[e.Limits, e.Approach]) -> Finding:
 
 @claim(
     "K5b",
-    "At the coldest of those temperatures, the early dynamics match the NTK's to three decimals.",
+    "At the coldest of those temperatures, the early dynamics are close to the NTK's.",
     e.LIMITS,
     origin="ours",
     criterion="The last gap of K5 is under {limit:.0e}.",
@@ -115,7 +115,7 @@ def k7(run: Run[e.Limits, e.Approach], *, factor: int = 6) -> Finding:
 def k8(run: Run[e.TimeScales, e.Rise], *, limit: float = 0.01) -> Finding:
     rise = _by_temperature(run)
     return Finding(
-        "fast: t = {fast:.3f}; slow: γt = {slow:.3f}",
+        "fast: t = {fast:.3f}; slow: γt = {slow:.3f}, where γ is proportional to T",
         _spread(rise.fast_half_time) < limit and (np.diff(rise.slow_half_time) > 0).all(),
         fast=rise.fast_half_time,
         slow=rise.slow_half_time * _TEMPERATURES,

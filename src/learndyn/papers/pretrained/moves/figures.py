@@ -58,9 +58,9 @@ def predictors(runs: Sequence[MovesRun]) -> Figure:
     for run, left, right in zip(runs, axes[::2], axes[1::2], strict=True):
         result = run.result
         _scatter(left, run, result.length, result.rise)
+        right.set_xscale("symlog", linthresh=1e-3)
         _scatter(right, run, result.curvature, result.rise)
         _log_lengths(left)
-        right.set_xscale("symlog", linthresh=1e-3, linscale=0.5)
         right.set_xlabel(r"curvature, $\Delta^\top H \Delta$")
         left.set_ylabel(RISE.replace(" (", "\n("))
     legend_below(figure, axes[0])

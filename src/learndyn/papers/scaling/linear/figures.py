@@ -11,7 +11,7 @@ from learndyn.theory.scaling import ScalingLaw, fit_power_law, linear_error, pow
 
 def time_law(noise: Run[e.Noise, e.WithNoise], run: Run[e.TimeLaw, e.Simulated]) -> Figure:
     """The paper's Fig. 2, with the sum that its integral stands for."""
-    figure, (left, right) = style.panels("The noise of SGD", "The law in time", height=3.3)
+    figure, (left, right) = style.panels("The ODE's noise term", "The law in time", height=3.3)
     left.loglog(noise.result.times, noise.result.exact, color=style.BLUE, label=r"exact in $\eta$")
     left.plot(noise.result.times, noise.result.flow, "--", color=style.RED, label=r"small $\eta$")
     settings = run.settings

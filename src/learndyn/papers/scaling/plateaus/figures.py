@@ -26,6 +26,7 @@ def escapes(
         part = result[members]
         line = {"color": colour, "lw": 1}
         axes[0].plot(ideal.ESCAPE_TIMES, part.error.T / part.height, **line)
+        axes[0].plot([], [], label=label, **line)
         axes[1].semilogy(ideal.ESCAPE_TIMES, part.asymmetry.T, **line)
         axes[2].loglog(part.escape_time, measured[members], "o", color=colour, label=label)
     axes[0].set(xlabel=r"$t / \tau$", ylabel=r"$\varepsilon / \varepsilon^*$", ylim=(0, 1.5))
@@ -40,7 +41,7 @@ def escapes(
     axes[3].plot(spreads, leaving.ode, color=style.BLUE, label="ODE")
     axes[3].plot(spreads, leaving.sgd, "o", color=style.BLUE, mfc="white", label="SGD")
     axes[3].set(xlabel=r"initial spread $\sigma$", ylabel=r"time to $\varepsilon^*/2$, over $\tau$")
-    for panel in axes[1:]:
+    for panel in axes:
         panel.legend()
     return figure
 

@@ -78,7 +78,8 @@ def reconstructs_as_well(run: VAERun, *, limit: float = _SIMILAR) -> Finding:
 
 @claim(
     "S12d",
-    "Nor does it change the part of that loss which a better network could remove.",
+    "The gain hardly changes the part of a β-VAE's reconstruction loss that a better network could "
+    "remove.",
     vae.VAE,
     origin="ours",
     criterion="At those two gains, the losses above the pixels' entropy are within {limit:.0%}.",

@@ -160,6 +160,7 @@ VAE_NARROW = replace(
     cpu=_NARROW,
     gpu=_NARROW.changed(runs=24),
     sentinel=_TINY.changed(beta=_NARROW.beta),
+    full_size=None,  # At every size it is narrower than the paper's network.
 )
 
 

@@ -50,6 +50,6 @@ def outcomes(theory: EWCRun, simulation: EWCRun) -> Figure:
     for axes in row:
         axes.set_xticks(places, [f"{strength:g}" for strength in theory.settings.strengths])
         axes.set_xlabel("strength ξ")
-    row[0].set(ylabel="final error $ε$", ylim=(1e-8, 1))
+    row[0].set(ylabel="final error $ε$", ylim=(5e-10, 1))
     row[-1].legend(loc="lower right")
     return figure

@@ -68,11 +68,12 @@ def lone_pathways(run: Run[experiments.RaceSettings, experiments.Race]) -> Figur
         plane.plot(result.input_weights[::4, 0], result.readouts[::4, 0], color=colour, **_POINTS)
     curves.set(xlabel="time $t$", ylabel=r"strength $\omega$")
     w, h = np.meshgrid(np.linspace(0, 1.3 * s**0.5, 80), np.linspace(0, plane.get_ylim()[1], 80))
-    loss = np.minimum((s - h * w) ** 2 / 2, s**2)
-    shading = plane.contourf(w, h, loss, 10, cmap="Greys", alpha=0.45, zorder=0)
+    loss = (s - h * w) ** 2 / 2
+    levels = np.linspace(0, s**2, 11)
+    shading = plane.contourf(w, h, loss, levels, extend="max", cmap="Greys", alpha=0.45, zorder=0)
     plane.contour(w, h, h * w, [s], colors=BLACK, linestyles=":", linewidths=1)
     plane.set(xlabel="input weight $w$", ylabel="readout $h$", xlim=(0, w.max()), ylim=(0, h.max()))
-    figure.colorbar(shading, ax=plane, label="loss", extend="max")
+    figure.colorbar(shading, ax=plane, label="loss")
     figure.legend(loc="outside lower center", ncols=5)
     return figure
 

@@ -89,8 +89,8 @@ def initialisation_decides(
             errors.append(result.error[:, -1].max())
     return Finding(
         "from unequal readouts, {unequal[0]} of {runs} erf runs and {unequal[1]} of {runs} ReLU "
-        "runs end with two units; from equal ones, {equal[0]} and {equal[1]} end with four; the "
-        "largest error is {error:.0e}",
+        "runs end with two units; from equal ones, {equal[0]} erf and {equal[1]} ReLU runs end "
+        "with four; the largest error is {error:.0e}",
         most[1] * min(counts) >= most[0] * settings.runs,
         runs=settings.runs,
         unequal=counts[:2],

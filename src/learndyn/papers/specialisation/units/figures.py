@@ -120,7 +120,7 @@ def phase_diagrams(run: PhaseRun, entropy: str = "mixed") -> Figure:
     for (g, a), axes in np.ndenumerate(grid):
         corners = np.log10(settings.scales), np.log10(settings.radii)
         mesh = axes.pcolormesh(*corners, values[g, a], vmin=0, vmax=np.log(2))
-        axes.set_xticks([-3, -1.5, 0], ["0.001", "", "1"])
+        axes.set_xticks([-2, 0], ["0.01", "1"])
         axes.set_yticks([-2, -1, 0], ["0.01", "0.1", "1"])
         grid[0, a].set_title(f"θ = {labels.angle(settings.angles[a])}", loc="center")
         grid[g, 0].set_ylabel(f"{labels.ACTIVATIONS[settings.activations[g]]}\nreadout size $r$")
