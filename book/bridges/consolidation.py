@@ -16,8 +16,8 @@
 # decided by how the readouts start.
 #
 # That is practical advice, if it carries over: start the first head on a few units, and EWC will do
-# better. We try it on the [connectivity chapter's](../connectivity/index.md) benchmarks, with its loop and
-# its EWC.
+# better. We try it on two benchmarks made from MNIST, with the
+# [connectivity chapter's](../connectivity/index.md) loop and its EWC.
 
 # %% [markdown] tags=["remove-cell"]
 # **To run this notebook**, install the library `learning-dynamics`: its wheel is on the book's page
@@ -100,9 +100,10 @@ lab.record("unprotected", test[0, :, 0, 0], ".0f")
 lab.record("pinned", test[:, :, -1, 1].min(), ".0f")
 
 # %% [markdown]
-# The network does specialise, above all on Split MNIST, and it gains next to nothing by it. The change is
+# The network does specialise, above all on Split MNIST, and it gains next to nothing by it. Against the
+# balanced start, its mean accuracy over both tasks changes by
 # <span data-record="B5.split">+0.17</span> points there, and <span data-record="B5.permuted">−0.23</span> on Permuted MNIST. Even the small gain
-# need not come from the imbalance. On Split MNIST the imbalanced, balanced and large starts reach
+# need not come from the uneven start. On Split MNIST the imbalanced, balanced and large starts reach
 # <span data-record="best">97.96, 97.80 and 97.95</span>, so a head that is merely large does as well.
 #
 # The right-hand panels show why there is so little to win. In the theory, a strong penalty blocks the
@@ -110,12 +111,12 @@ lab.record("pinned", test[:, :, -1, 1].min(), ".0f")
 # learns it to about <span data-record="pinned">96</span>% or better. A network of this size has freedom enough without any
 # unit set aside for it.
 #
-# And the advice has a price. With no penalty, the three starts keep <span data-record="unprotected">78, 93 and 92</span>% of the first
-# task on Split MNIST. The task that rests on a few units is the easiest to break.
+# And the advice has a price. With no penalty, the three starts end at <span data-record="unprotected">78, 93 and 92</span>% on the first
+# task of Split MNIST. The task that rests on a few units is the easiest to break.
 #
 # ## Limits
 #
-# - There are two tasks, one hidden layer, and one choice of the imbalance. We did not search for a better
+# - There are two tasks, one hidden layer, and one choice of the imbalanced start. We did not search for a better
 #   one.
 # - The theory's first task needs exactly one unit, so confining it costs nothing. A real task does better
 #   with more.

@@ -16,8 +16,9 @@
 # intermediate similarity. The [specialisation chapter](../specialisation/forgetting.ipynb) finds that
 # hump in a teacher-student model, but only if the student left a unit idle on the first task.
 #
-# That suggests a reason why the hump is so hard to see in a real network: ordinary training may not
-# specialise it. If we force it to specialise, does the hump appear?
+# The anatomy paper reports the hump on CIFAR-10 too. We found it on
+# [shifted digits](../anatomy/model.ipynb#intermediate-similarity), but not in our ResNet on our own mixup
+# paths. Perhaps ordinary training does not specialise that network. If we force it to, does the hump appear?
 
 # %% [markdown] tags=["remove-cell"]
 # **To run this notebook**, install the library `learning-dynamics`: its wheel is on the book's page
@@ -81,8 +82,10 @@ for name, readout in {"imbalanced": (2.0, 1 / 8), "balanced": (0.1, 1.0)}.items(
 #
 # The real network is the anatomy chapter's ResNet, on its four-class mixup path. It first learns deer,
 # dogs, ships and trucks. Its second task blends deer and dogs with a share $\lambda$ of airplanes and
-# automobiles, so we call $1 - \lambda$ the similarity. The frozen-feature model takes that same network's
-# last layer, and trains only a readout. The third model is the ODE for two erf units, whose
+# automobiles, so we call $1 - \lambda$ the similarity. The *drop* is the fall in accuracy on deer and dogs.
+# We measure it with BatchNorm's statistics *redone*: taken afresh from the first task's images. The
+# frozen-feature model takes that same network's last layer, and trains only the old head, on the label
+# of each blend's larger part. The third model is the ODE for two erf units, whose
 # similarity $\gamma$ is the overlap between the two tasks' teachers.
 
 # %% tags=["remove-input"]
@@ -92,9 +95,9 @@ lab.show(
     figures.three_models(teachers, networks),
     teachers,
     networks,
-    caption="Only the solvable model has the hump. Forgetting against similarity, from each start of "
-    "the first head. The ResNet's BatchNorm statistics are redone on the first task. Bars are one "
-    "standard deviation over seeds.",
+    caption="Only the teacher-student model has a clear hump. Forgetting against similarity, from "
+    "each start of the first head. The ResNet's BatchNorm statistics are redone on the first task. "
+    "Bars are one standard deviation over seeds.",
     alt="Three panels of forgetting against similarity. In the teacher-student model the imbalanced "
     "start gives a hump. Frozen features give a step and the ResNet a decline, from either start.",
 )
@@ -104,8 +107,8 @@ lab.judge("B1", "B1b", "B1c")
 # No hump appears in the ResNet. The start does leave a mark on it: <span data-record="B1.few">62%</span> of the units
 # work where <span data-record="B1.many">86%</span> did. But its two curves lie on top of each other, and both are highest
 # for the least similar task. Frozen features give a step, where the new classes begin to decide the
-# labels. From the imbalanced start they rise a little just before it, by <span data-record="B1b.frozen">2.4</span> points, which is short of the
-# criterion.
+# labels. From the imbalanced start they have a slight peak at its top, which leads by <span data-record="B1b.frozen">2.4</span> points, which is short of the
+# criterion. The anatomy chapter found a slightly higher one, from an ordinary start.
 #
 # Perhaps the average hides something. We can look at the networks one by one, and at the drop as a user
 # would see it, with BatchNorm's statistics left alone.
@@ -124,13 +127,14 @@ lab.show(
 
 # %% [markdown]
 # Neither view rescues the idea. With stored statistics the slope reverses, as it did in
-# [the anatomy chapter](../anatomy/semantics.ipynb#how-much-is-batchnorm), and the one interior peak
+# [the anatomy chapter](../anatomy/model.ipynb#intermediate-similarity), and the one interior peak
 # follows the *balanced* start. Network by network, the most specialised are the furthest from a hump.
 #
 # So specialisation, by this measure, does not predict the profile of the real network. The theory has some
 # defence. We asked for an eighth of the units, and training spread the task over most of them, so the
 # ResNet may have lacked the idle units that the hump needs. The working share does not count those. And [the next page](spectra.ipynb) finds that even
-# an idle unit may go unused, if the inputs have a spectrum like that of images and the head learns slowly.
+# an idle unit may go unused, if the inputs have a wide power-law spectrum and the head learns no faster
+# than the features.
 #
 # ## Limits
 #
@@ -142,11 +146,11 @@ lab.show(
 #
 # ## Exercise
 #
-# In the theory, is it the size of the first head that gives the hump, or its imbalance? Try a head that
+# In the theory, is it the size of the first head that gives the hump, or its unevenness? Try a head that
 # is large and balanced.
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
-# The imbalance. With equal readouts both units learn the first task, and none is left to spare.
+# Its unevenness. With equal readouts both units learn the first task, and none is left to spare.
 from learndyn.theory import teacher_student as ts
 
 for head in ([1.0, 0.0], [0.7, 0.7]):

@@ -13,7 +13,8 @@
 #
 # On MNIST, a straight line of low loss joins each task's solution to the multitask one, and no such line
 # joins two continual solutions. The [connectivity chapter](../connectivity/lines.ipynb) could only
-# measure that. In the [teacher-student model](../specialisation/units.ipynb) we can calculate it.
+# measure that. In the [teacher-student model](../specialisation/units.ipynb) we can calculate it. Our
+# student has two erf units and a head for each task, and each task's teacher has one unit.
 
 # %% [markdown] tags=["remove-cell"]
 # **To run this notebook**, install the library `learning-dynamics`: its wheel is on the book's page
@@ -123,7 +124,7 @@ lab.judge("B3", "B3b")
 # training has [re-used](../specialisation/forgetting.ipynb) unit 1 for a similar second task, while
 # multitask training gives that task to unit 2.
 #
-# The long bars in panel (f) are one seed. At $\gamma = 0$ the balanced student's two units
+# The long bars in panel (f), and their points far above the curve, come from one seed. At $\gamma = 0$ the balanced student's two units
 # [tie](../specialisation/forgetting.ipynb#turn-the-readout), and noise picks the one that learns task 2.
 # In that seed the two runs picked differently. It is the barrier between
 # [shuffled copies](../connectivity/breaking.ipynb#another-start) of a network, in miniature.

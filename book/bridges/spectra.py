@@ -9,7 +9,7 @@
 # ---
 
 # %% [markdown]
-# # Maslow's hammer on real spectra
+# # Maslow's hammer on power-law spectra
 #
 # The theory of [specialisation](../specialisation/index.md) assumes that the inputs are white noise. The
 # [scaling chapter](../scaling/index.md) shows how much can hang on that: give the inputs a power-law
@@ -52,7 +52,8 @@ lab = Lab(CHAPTER, "spectra", globals())
 # Nothing new has to be derived. The inputs have $L$ distinct variances,
 # $\lambda_l \propto l^{-(1+\beta)}$, with a mean of 1. The ODE keeps one matrix of overlaps for each, and
 # does not care how many teachers there are. Two erf units learn one teacher and then another, whose
-# overlap with the first is $\gamma$. Here is one such run, by the ODE and by SGD.
+# overlap with the first is $\gamma$. Here is one such run, by the ODE and by SGD. The first head starts
+# [imbalanced](hump.ipynb#making-a-network-specialise), and $Q$ is the variance of each unit's field.
 
 # %%
 from learndyn.theory import teacher_student as ts
@@ -108,7 +109,8 @@ lab.judge("B2", "B2b")
 # imbalanced start and $\ln 2$ from the balanced one. But only <span data-record="B2b.humps">7</span> of the
 # <span data-record="B2b.cells">12</span> cases keep a clear hump, and three of those are white noise. At the widest
 # spectrum, the specialised student forgets much as the shared one does. Move $L$ down to see the hump come
-# back.
+# back. On white noise the balanced curve dips at $\gamma = 0$, because drawn weights break the
+# [tie](../specialisation/forgetting.ipynb#turn-the-readout) between its two units.
 
 # %% tags=["remove-input"]
 lab.show(

@@ -13,8 +13,8 @@
 #
 # The [anatomy chapter](../anatomy/index.md) freezes a network's features by decree, and finds that a new
 # task reaches the old one only through an overlap kernel. The [kernels chapter](../kernels/index.md) has a
-# network whose features freeze by themselves: an infinitely wide one, whose kernel is the neural tangent
-# kernel (NTK).
+# network whose features freeze by themselves: an infinitely wide one that trains without noise. Its kernel
+# is the neural tangent kernel (NTK).
 #
 # So the NTK should predict forgetting, with nothing to fit. How wide must a network be for that to work?
 
@@ -56,7 +56,8 @@ lab = Lab(CHAPTER, "tangent", globals())
 # \Delta f(x) = -\eta\, \Theta(x, X_2)\, \big( f(X_2) - Y_2 \big) .
 # $$
 #
-# That is the frozen-feature model's $-\eta \Theta D$, with the gradients $\nabla_w f$ as its features. If
+# That is the frozen-feature model's $-\eta \Theta D$, with the gradients $\nabla_w f$ as its features, and
+# the errors $f(X_2) - Y_2$ as $D$. If
 # training runs to convergence, the steps add up to
 #
 # $$
@@ -65,7 +66,8 @@ lab = Lab(CHAPTER, "tangent", globals())
 #
 # where $f_1$ is the function after the first task. The last factor is how wrong the network is about the
 # new task, and the first is how closely $x$ resembles it. Here is that formula, for a network that starts
-# from $f = 0$. The task is to tell even digits from odd ones, upright and then turned.
+# from $f = 0$. The task is to tell even digits from odd ones, upright and then turned. The second
+# task has images of its own, so at 0° it is more data for the first, and helps.
 
 # %%
 import numpy as np
@@ -109,8 +111,8 @@ lab.show(
     "tangent_angles",
     figures.by_angle(small),
     small,
-    caption="A small network follows its NTK only roughly. The network has two hidden layers, and sees 32 of the "
-    "embedded digits in each task.",
+    caption="A small network follows its NTK only roughly. The network has two hidden layers, and "
+    "sees 32 of the embedded digits in each task.",
     alt="The rise in the first task's error against the angle of the second, as a line for the NTK "
     "and points for a network.",
 )
@@ -126,9 +128,9 @@ lab.show(
     "tangent_widths",
     figures.by_width(run),
     run,
-    caption="The prediction improves with width. Lines are the NTK and points are networks, with one "
-    "standard deviation over seeds, and colours are the angle. The lines are not flat because each width has its own random "
-    "starts.",
+    caption="The prediction improves with width. Solid lines are the NTK and points are networks, "
+    "with one standard deviation over seeds, and colours are the angle. The solid lines are not "
+    "flat because each width has its own random starts.",
     alt="Forgetting against width at three angles, with the NTK's prediction, and a mismatch that "
     "falls as a power of the width.",
 )
@@ -147,7 +149,7 @@ lab.record("predicted", predicted, ".3f")
 # are within 10%. The first is off by about as much as the second in absolute terms, but there is little forgetting to
 # predict, so its relative error is large.
 #
-# In this sweep the mean errors all have one sign. At every width and angle the networks forget *more* than the theory says,
+# In this sweep the prediction errs on one side. At every width and angle the networks forget *more* on average than the theory says,
 # and the narrowest forget twice as much or more. The NTK accounts for the harm that comes through shared
 # features. A finite network also changes its features, and draws a kernel that differs from the mean.
 # We have not measured how much of the excess is due to each.
@@ -165,7 +167,8 @@ lab.record("predicted", predicted, ".3f")
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
 # Always. The outputs are linear in the weights, so two solutions that fit task 1's training set fit
-# it at every point between them. And the loss is convex, so no line has a barrier, even in a test.
+# it at every point between them. And the loss is convex, so no line has a barrier, even on test
+# images.
 x1, y1 = prepared(digits.x_train, digits.y_train, slice(300))
 x2, y2 = prepared(turned.x_train, turned.y_train, slice(300, 600))
 joint = learn(first, np.vstack([x1, x2]), np.concatenate([y1, y2]))

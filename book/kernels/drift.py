@@ -129,21 +129,24 @@ lab.show(
     run,
     caption="What survives is what the norm knows. Dotted lines give the accuracy of a threshold "
     "on the images' norms, with no network at all.",
-    alt="Accuracy against lag. For 0 against 1 it dips sharply near 5 and recovers towards the level "
-    "of the norm. For 4 against 9 it falls towards chance.",
+    alt="Accuracy against lag. For 0 against 1 it dips sharply near 5 and recovers towards the "
+    "level of the norm. For 4 against 9 it falls towards chance.",
 )
 lab.judge("K17", "K18")
 
 # %% [markdown]
 # Both predictions come true at $\gamma\Delta = 30$, the slider's last step, with <span data-record="K17.easy">91.3%</span> on the first pair and <span data-record="K17.hard">51.5%</span>
 # on the second. The dip on the way has a simple cause. The fading memory of the task puts zeros
-# above ones. The lasting term $C|x|$ puts them below, because $C$ happens to be negative. Near
+# above ones. The lasting term $C|x|$ puts them below, because $C$ happens to be negative for
+# these images. (For the small set in the table above, it is positive.) Near
 # $\gamma\Delta$ = <span data-record="K18.when">5</span> the two cancel.
 #
 # ## Two cautions
 #
 # **Some small training sets do not cross.** $C$ is a sum of large terms of both signs, and its own sign
 # changes as the first two thousand images are added. Our three largest sets all cross, as the paper's does.
+# The sign also depends on how the pixels are scaled. The surviving accuracy does not depend on the sign, and
+# is above 90% for all six sets.
 
 # %% tags=["remove-input"]
 lab.judge("K18b")
@@ -178,7 +181,8 @@ lab.show(
     run,
     caption=f"Finite networks drift as predicted. ReLU networks of width {run.settings.width} "
     f"learn the orthogonal task until t = {run.settings.duration / 5:g}, when their readouts are "
-    "frozen. Bars, smaller than the points, are two standard errors.",
+    "frozen. No trace survives here: the training inputs have equal norms and opposite labels, "
+    "so C = 0. Bars, smaller than the points, are two standard errors.",
     alt="The mean test output decays towards zero after the freeze, with simulated points on the "
     "theory curve.",
 )
@@ -188,7 +192,7 @@ lab.judge("K19")
 # ## Where we differ from the paper
 #
 # - The paper fits a linear classifier to the outputs. On one number that is a threshold, and we take the best one.
-# - The paper describes the dip as reaching chance. Ours reaches <span data-record="K18.dip">57.8%</span> on a grid of lags 0.25 apart, and the best threshold can never do worse than chance.
+# - The paper describes the dip as reaching chance. Ours reaches <span data-record="K18.dip">57.8%</span> on a grid of lags 0.25 apart. The classes' means cross between two of those lags, so the grid may miss the bottom.
 # - The number of images and their scaling are our choices. Nothing is centred, which would change every norm.
 #
 # ## Exercises
@@ -209,7 +213,7 @@ print(f"spread of the outputs: {before.std():.4f} before, {after.std():.4f} afte
 # be averaged to see it?
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
-# The noise is some thirty times the signal, and averaging n networks divides it by √n. So it takes
+# The noise is some thirty times the signal, and averaging k networks divides it by √k. So it takes
 # about a thousand networks.
 from learndyn.theory import nngp
 

@@ -57,7 +57,8 @@ lab = Lab(CHAPTER, "kernel", globals())
 #
 # Here $\phi$ is the activation function, $W^l$ are the hidden weights, and $a$ is the *readout*.
 # Write $w$ for all the weights together. Each starts as an independent Gaussian of variance
-# $\sigma_0^2$. The cost of $P$ training points is their squared error, summed, plus a weight decay:
+# $\sigma_0^2$. There are $P$ training inputs $x^\mu$, with targets $y^\mu$; a Greek index counts
+# inputs, not layers. The cost is their squared error, summed, plus a weight decay:
 #
 # $$
 # E(w) = \frac12 \sum_{\mu=1}^P \big(f(x^\mu) - y^\mu\big)^2 + \frac\gamma2 |w|^2 .
@@ -112,7 +113,8 @@ lab = Lab(CHAPTER, "kernel", globals())
 #
 # In a wide network the average can be done one layer at a time. Let $K^l$ be the overlap
 # $x^l_t \cdot x'^l_s / n$ of the two hidden layers, starting from $K^0 = x \cdot x' / N$. A unit's
-# two preactivations $(u, u')$ are jointly Gaussian. Their covariance is $m(t, s) K^{l-1}$, and each
+# two preactivations, $u$ for $x$ at time $t$ and $u'$ for $x'$ at time $s$, are jointly Gaussian.
+# Their covariance is $m(t, s) K^{l-1}$, and each
 # one's variance is $v$ times its own layer's overlap with itself. Then
 #
 # $$
@@ -192,8 +194,8 @@ lab.judge("K1", "K3")
 # ## The kernel of real digits fades
 #
 # The NDK says how much a lesson given at time $s$ still counts at time $t$. On MNIST it starts with
-# a block for each digit, because images of one digit resemble each other. The zeros are the
-# brighter, having more ink. Then it dims, for two reasons: weight decay erases the lesson, and the
+# a block for each digit, because images of one digit resemble each other. The zeros' block is
+# bright and the ones' is faint, since zeros have more ink. Then the kernel dims, for two reasons: weight decay erases the lesson, and the
 # features that it was stored in drift away.
 
 # %% tags=["remove-input"]
@@ -204,8 +206,8 @@ lab.show(
     run,
     caption=f"Old lessons fade. The NDK between {run.settings.points} training images, sorted by "
     "class, at three lags Δ. The units are ReLU, and the panels share one colour scale.",
-    alt="Three kernel matrices. The first has a bright diagonal and two class blocks, and the "
-    "later ones are darker and darker.",
+    alt="Three kernel matrices. The first has a bright block for the zeros and a faint one for the "
+    "ones, and the later matrices are darker and darker.",
 )
 lab.judge("K12")
 
@@ -216,7 +218,7 @@ lab.judge("K12")
 # ## Conventions and limits
 #
 # - $K_{\rm GP}$ leaves out the variance of the readout, as in the paper. The prior covariance of the output is $\sigma^2 K_{\rm GP}$.
-# - ReLU has no gain of $\sqrt2$ here, so with unit variance the kernels halve at each layer. This will matter when we compare depths.
+# - ReLU has no gain of $\sqrt2$ here, so with unit variance $K_{\rm GP}(x, x)$ halves at each layer. The NTK shrinks too, more slowly. This will matter when we compare depths.
 # - The argument above is a physicist's sketch. The paper derives the same equations with the replica method, and neither is a proof.
 #
 # ## Exercises

@@ -108,7 +108,8 @@ lab.show(
     figures.images(run),
     run,
     caption=f"The same on MNIST. Networks of width {run.settings.width} learn "
-    f"{run.settings.points} images. Each curve is one test image, and bars are two standard errors.",
+    f"{run.settings.points} images. Each curve is one test image, and bars are two standard "
+    "errors.",
     alt="Simulated mean outputs on four test digits lie on or near their theory curves.",
 )
 lab.judge("K11")
@@ -116,8 +117,8 @@ lab.judge("K11")
 # %% [markdown]
 # Several of the earliest points lie a little ahead of their curves. That is the simulation's error and not the
 # theory's: a step of $dt = 0.1$ is not small beside the fast phase. To show it, we halve the step
-# again and again while keeping the same initial weights and the same path of noise. The gap halves
-# too, as it should for a first-order method. This is why the two verdicts above start from $t = 5$.
+# again and again while keeping the same initial weights and the same path of noise. The gap roughly
+# halves too, as it should for a first-order method. This is why the two verdicts above start from $t = 5$.
 
 # %% tags=["remove-input"]
 run = lab.run(experiments.TIME_STEP)
@@ -126,7 +127,8 @@ lab.show(
     figures.time_step(run),
     run,
     caption="The early gap belongs to the time step. The difference between the mean test output "
-    "of finite networks and the theory, on the orthogonal task.",
+    "of finite erf networks and the theory, on the orthogonal task. K23 measures the gaps between "
+    "neighbouring curves.",
     alt="Four curves of simulation minus theory against time. Their peak shrinks with the step.",
 )
 lab.judge("K23")
@@ -154,8 +156,8 @@ lab.show(
     "scatter",
     figures.scatter(run),
     run,
-    caption="Learning first narrows the ensemble, and the noise then widens it. The networks have "
-    f"width {run.settings.width}, and bars are two standard errors.",
+    caption="Learning first narrows the ensemble, and the noise then widens it. ReLU networks of "
+    f"width {run.settings.width} learn the orthogonal task. Bars are two standard errors.",
     alt="The variance of the test output falls, stays low, and rises to a plateau. Four simulated "
     "points lie on the theory curve.",
 )

@@ -45,8 +45,8 @@ lab = Lab(CHAPTER, "phases", globals())
 # %% [markdown]
 # ## An equation for the mean output
 #
-# Let $\bar f$ be the output averaged over initial weights and noise, and $r(s) = Y - \bar f(X, s)$
-# the vector of residuals on the training inputs $X$, whose targets are $Y$. An untrained network's
+# Let $\bar f$ be the output averaged over initial weights and noise, the *mean predictor*.
+# Let $r(s) = Y - \bar f(X, s)$ be the vector of residuals on the training inputs $X$, whose targets are $Y$. An untrained network's
 # mean output is zero. All that it has at time $t$ is what the residuals have written into the
 # weights, read back through the kernel:
 #
@@ -75,8 +75,8 @@ lab = Lab(CHAPTER, "phases", globals())
 # \bar f = k_{\rm GP} \big(K_{\rm GP} + \gamma I\big)^{-1} Y .
 # $$
 #
-# This is the posterior mean of the Gaussian process, the *NNGP equilibrium*. The residual that
-# remains is small, of order $\gamma$, but it does the essential work. It replaces the lessons that
+# This is the posterior mean of the Gaussian process, the *NNGP equilibrium*. The term
+# $\gamma I$ is its *ridge*. The residual that remains is small, of order $\gamma$, but it does the essential work. It replaces the lessons that
 # fade.
 #
 # ## Watching both happen
@@ -139,8 +139,8 @@ lab.record("nngp", late, ".3f")
 # K^{\rm d}(\tau, 0)\, H^{-1} Y + \int_0^\tau K^{\rm d}(\tau, \tau')\, u(\tau')\, d\tau' = Y .
 # $$
 #
-# As the first term fades, $u$ makes up the loss. The temperature has dropped out, so every cold
-# network follows one curve in $\gamma t$. This limit is our own derivation. Move the slider to see
+# As the first term fades, $u$ makes up the loss. The temperature has dropped out, so a given
+# network follows the same curve in $\gamma t$ at every low temperature. This limit is our own derivation. Move the slider to see
 # how cold is cold enough.
 
 # %% tags=["remove-input"]
@@ -163,7 +163,7 @@ lab.slider(
 lab.judge("K5", "K5b", "K6", "K7")
 
 # %% [markdown]
-# The gaps from the NTK curve, <span data-record="K5.gaps">4.7×10⁻³, 1.9×10⁻³ and 6.5×10⁻⁴</span>, fall only about threefold for each tenfold
+# K5's gaps from the NTK curve at $t = 5$, <span data-record="K5.gaps">4.7×10⁻³, 1.9×10⁻³ and 6.5×10⁻⁴</span>, fall only about threefold for each tenfold
 # cooling. ReLU's kernel starts to fade like $\sqrt{\gamma \Delta}$ (exercise 2 of the previous page),
 # so a ReLU network must be very cold before it shows a flat plateau.
 #

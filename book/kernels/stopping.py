@@ -56,8 +56,9 @@ lab.show(
     "cat_dog",
     figures.cat_dog(run),
     run,
-    caption="Test outputs go on moving after the training outputs have settled. The mean output on the first "
-    f"three images of each set, with {run.settings.points} training images and σ₀² = 2σ².",
+    caption="Test outputs go on moving after the training outputs have settled. The mean output "
+    f"on the first three images of each set, with {run.settings.points} training images and "
+    "σ₀² = 2σ².",
     alt="Training outputs rise to just under their target and stay near it. Test outputs keep "
     "changing until the slow time is about 1.",
 )
@@ -82,18 +83,18 @@ lab.show(
     "sensitivity",
     figures.sensitivity(run),
     run,
-    caption="The initial variance shapes the path, and not its end. The task is MNIST zeros against "
-    "ones, and σ² = 1. (a) The first test image of a zero. (b) How far apart the test outputs are "
-    "for the smallest and the largest σ₀². K14 is judged at the dotted line.",
-    alt="Left: four paths of one test output that meet at the end. Right: the effect of the initial "
-    "variance against slow time. At the dotted line it is larger for two ReLU layers and for erf "
-    "than for one ReLU layer.",
+    caption="The initial variance shapes the path, and not its end. The task is MNIST zeros "
+    "against ones, and σ² = 1. (a) The first test image of a zero. (b) How far apart the test "
+    "outputs are for the smallest and the largest σ₀². K14 is judged at the dotted line.",
+    alt="Left: four paths of one test output that meet at the end. Right: the effect of the "
+    "initial variance against slow time. At the dotted line it is larger for two ReLU layers and "
+    "for erf than for one ReLU layer.",
 )
 lab.judge("K14", "K14b", "K14c")
 
 # %% [markdown]
 # The curves also show what one number cannot. The erf network overtakes one ReLU layer only near
-# $\gamma t = 0.02$, but then leads to the end. The deeper ReLU network's lead comes early, in part
+# $\gamma t = 0.015$, but then leads to the end. The deeper ReLU network's lead comes early, in part
 # because small weights delay its fast phase, and it is gone before $\gamma t = 1$.
 #
 # ## A better answer on the way
@@ -115,10 +116,10 @@ lab.show(
 lab.judge("K15")
 
 # %% [markdown]
-# The minimum is real, but look at the scale. Waiting out the slow phase takes the error from
-# <span data-record="K15.ntk">0.0573</span> to <span data-record="K15.nngp">0.0551</span>, and stopping at the best moment improves that only
-# to <span data-record="K15.least">0.0546</span>. The effect tells us about the dynamics; it is not a way to win
-# benchmarks.
+# The minimum is real, but look at the scale. The error is <span data-record="K15.ntk">0.0573</span> at the NTK equilibrium
+# and <span data-record="K15.nngp">0.0551</span> at the NNGP one, and stopping at the best moment improves that only
+# to <span data-record="K15.least">0.0546</span>. So on this task, with our settings, the gain is small. No curve pauses at
+# the NTK's level, because at this temperature the two phases overlap.
 #
 # ## Overshoot on the orthogonal task
 #
@@ -153,7 +154,7 @@ lab.judge("K16")
 
 # %% [markdown]
 # That is the paper's finding: a small $\sigma_0^2/\sigma^2$ gives an early stopping point. The paper
-# adds that there is none beyond three layers, and at this ratio and temperature we agree.
+# adds that there is none beyond three layers, and with these settings ($T = 10^{-3}$, $\sigma^2 = 1$) we agree.
 # Is the limit of three
 # a fact about depth? The next figure repeats the experiment at a second, lower temperature, and its
 # slider changes $\sigma_0^2/\sigma^2$.
@@ -167,11 +168,12 @@ lab.slider(
     {"σ₀²/σ²": [f"{ratio:g}" for ratio in ratios]},
     run,
     start=[int(np.abs(np.array(ratios) - 0.25).argmin())],
-    caption="Deep networks overshoot too, if they are cold enough. The test output less its final "
-    "value; above zero, stopping beats waiting. The earlier part of each curve lies below the panel.",
+    caption="From small weights, deep networks overshoot too, if they are cold enough. The test "
+    "output less its final value; above zero, stopping beats waiting. The earlier part of each "
+    "curve lies below the panel.",
     alt="Test output minus its equilibrium value against slow time for depths 1 to 5, at two "
-    "temperatures. For ratios under 1, more of the curves rise above zero at the lower temperature. "
-    "For ratios over 1, only depths 4 and 5 do, and only at the higher temperature.",
+    "temperatures. For ratios under 1, more of the curves rise above zero at the lower "
+    "temperature. For ratios over 1, only depths 4 and 5 do, and only at the higher temperature.",
 )
 lab.judge("K16c", "K16d", "K16b")
 
@@ -204,15 +206,15 @@ lab.judge("K16e")
 
 # %% [markdown]
 # The left half of each panel is the paper's effect. The right half of (a) and (c) is a different
-# one, where the paper reports no early stopping point. The kernel of a deep network with small $\sigma^2$ is not
-# much larger than the ridge $\gamma$, so its equilibrium underfits. Started from *large* weights,
-# it first fits well, and then loses that fit as the weights decay. This is ordinary
+# one: for such ratios the paper reports no early stopping point. The kernel shrinks with depth, and
+# faster if $\sigma^2$ is small, until the ridge $\gamma$ makes the equilibrium underfit. Started
+# from *large* weights, such a network first fits well, and then loses that fit as the weights decay. This is ordinary
 # over-regularisation, and it disappears on cooling.
 #
 # ## Where we differ from the paper
 #
 # - We worked from the paper's main text, without its appendix. The sample sizes, the scaling of the images, the temperature, the overlap and the rule for arrival are our choices.
-# - The limit of three layers appears at $T = 10^{-3}$ and not at $10^{-4}$ (K16c, K16d). For a large $\sigma_0^2/\sigma^2$ it is the other way round (K16e). We do not know which temperature the paper used for that figure, so this is no evidence against it.
+# - With $\sigma^2 = 1$, the limit of three layers appears at $T = 10^{-3}$ and not at $10^{-4}$ (K16c, K16d). For a large $\sigma_0^2/\sigma^2$ it is the other way round (K16e). The limit moves with $\sigma^2$ too. We do not know which temperature the paper used for that figure, so this is no evidence against it.
 # - Every error here is that of the *mean* predictor, which is an infinite ensemble. One network's error also includes its [variance](networks.ipynb#the-scatter), which is much larger than these gains.
 #
 # ## Exercises

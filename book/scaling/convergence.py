@@ -45,7 +45,7 @@ lab = Lab(CHAPTER, "convergence", globals())
 # ## Near the teacher, every student is linear
 #
 # Once each student unit has found its teacher unit, only small differences $u_i = W_i - W^*_i$
-# remain, and they lie mostly in the quiet directions. To first order,
+# remain, and they lie mostly in the quiet directions, those of small variance. To first order,
 #
 # $$
 # \Delta = \frac{1}{\sqrt M} \sum_i \phi'(z_i)\, \frac{u_i \cdot x}{\sqrt N} .
@@ -78,7 +78,7 @@ lab = Lab(CHAPTER, "convergence", globals())
 # \end{aligned}
 # $$
 #
-# With few eigenvalues, only the slowest term is left when the plateau ends, and the tail is
+# With few eigenvalues, the slowest term is soon the only one left, and the tail is
 # exponential. With many, each copy is a power law with the exponent $\beta/(1+\beta)$. The
 # activation enters only through $G$, which sets the prefactor. Try it on a hundred thousand
 # eigenvalues.
@@ -127,8 +127,9 @@ lab.show(
     figures.crossover(run, wide),
     run,
     wide,
-    caption="From an exponential to a power law. (a) After the plateau, the ODE joins the "
-    "late-time law, which has no fitted constant. (b) On wide spectra the slope is β/(1+β), "
+    caption="From an exponential to a power law. (a) After the plateau, the ODE follows the "
+    "late-time law, which has no fitted constant. At the smallest L it has the law's rate, but "
+    "lags behind it. (b) On wide spectra the slope is β/(1+β), "
     "drawn dashed over the shaded range of the fit.",
     alt="Left, curves for three L that merge with dashed theory lines and end in a steep fall. "
     "Right, four straight curves whose slopes match the dashed lines.",
@@ -158,7 +159,8 @@ lab.judge("P25")
 # SGD follows the ODE, but falls faster than $\beta/(1+\beta)$ says. At the two smaller $\beta$, most
 # of the excess comes from the end of the spectrum, as it did [for the linear student](linear.ipynb): the late-time law, summed
 # over these same eigenvalues, is nearly as steep. With a few hundred eigenvalues there is little
-# room for a power law between the plateau and that end.
+# room for a power law between the plateau and that end. Four teachers also fix the exponents only
+# loosely: one fresh set of four falls more slowly than $\beta/(1+\beta)$ at the largest $\beta$.
 #
 # ## Other activations, and a second layer
 #
@@ -181,8 +183,8 @@ lab.show(
     f"beats it. (a) SGD at N = L = {run.settings.dimension}, as the mean and standard error of "
     f"{run.settings.runs} teachers; the dashed line has the slope β/(1+β). (b) Wide runs at "
     f"β = {heads.settings.betas[-1]:g}, with the readouts fixed, or trained at the rate ηλ₊.",
-    alt="Left, five sets of points that fall in parallel. Right, four curves, of which ReLU with "
-    "trained readouts falls most steeply.",
+    alt="Left, five sets of points that end up falling in parallel. Right, four curves, of which "
+    "ReLU with trained readouts falls most steeply.",
 )
 lab.judge("P16", "P16b", "P17", "P17b")
 
@@ -193,7 +195,8 @@ lab.judge("P16", "P16b", "P17", "P17b")
 # Exercise 2 estimates the faster exponent. For erf the gains are <span data-record="P17.erf">0.00 and −0.08</span>: training the
 # readouts lowers its error for a while, but can make its exponent worse.
 #
-# Where do the readouts end? And what if they are fixed at the wrong values?
+# Given far longer, the readouts do move at $\eta_h = \eta$. Where do they end, on a spectrum of ten
+# eigenvalues? And what if they are fixed at the wrong values?
 
 # %% tags=["remove-input"]
 trained, fixed = lab.run(endings.TRAINED), lab.run(endings.MISMATCHED)
@@ -236,14 +239,15 @@ lab.show(
     *students,
     caption="Students of the wrong width. (a) Four units learn two; dashed lines have the "
     "predicted slopes. (b) The error that is left when K units learn eight, for an ideal teacher "
-    "on white noise, and for single random teachers on a full power-law spectrum.",
+    "on white (isotropic) noise, and for single random teachers on a full power-law spectrum. "
+    "The readouts stay fixed at √M/K.",
     alt="Left, a shallow straight curve, and one that falls steeply after a plateau. Right, the "
     "ideal teacher's floor bends downwards with K, and the random teachers' floors differ widely.",
 )
 lab.judge("P15", "P15b", "P20a", "P20b", "P20c")
 
 # %% [markdown]
-# For the ideal teacher on white inputs there is no power law. Under one, each further unit would
+# For the ideal teacher on white inputs there is no power law. If there were, each further unit would
 # remove less error than the last. Here the steps grow: <span data-record="P20b.steps">0.0003, 0.0009, 0.0011 and 0.0012</span>. But this teacher's
 # eight units matter equally, and white inputs are outside the paper's setting, so it is no test of
 # the conjecture. Random teachers on a wide

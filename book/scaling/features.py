@@ -78,14 +78,15 @@ lab.show(
     run,
     caption="The floor is a power of the model's size. Points are the exact floors, solid lines "
     "the law with its offset, and dotted lines the pure power. (b) In a random basis the floor is "
-    f"higher, but about as steep. The bands span {run.settings.rotations} other random bases.",
+    "higher than the same solid lines, but about as steep. The bands span "
+    f"{run.settings.rotations} other random bases.",
     alt="Final error against the number of trained inputs for three β. In the eigenbasis the "
     "points lie on the law. In a random basis they lie above it, roughly in parallel.",
 )
 lab.judge("P5", "P6b", "P6a")
 
 # %% [markdown]
-# The mean over bases obeys the same law, which is how we read the paper's claim.
+# The mean over bases has about the same exponent, which is how we read the paper's claim.
 # One basis by itself need not. A few random
 # directions may or may not catch the top eigenvectors, so the exponent of a single basis has a
 # standard deviation of <span data-record="P6b.spread">0.03, 0.05 and 0.10</span> at the three values of $\beta$.
@@ -106,8 +107,9 @@ lab.show(
     figures.frozen(gaussians, images),
     gaussians,
     images,
-    caption="Each size follows the common curve down to its own floor (the paper's Figure 3). Lines "
-    f"are the small-η theory. Points are SGD at η = {images.settings.learning_rate:g}, as the mean "
+    caption="Each size follows the common curve down to its own floor (the paper's Figure 3). "
+    "Lines are the small-η theory. "
+    f"Points are SGD at η = {images.settings.learning_rate:g}, as the mean "
     f"and standard error of {images.settings.draws} teachers. They share one stream of inputs in "
     f"(a), and are divided among {images.settings.streams} in (b).",
     alt="Two panels of learning curves that fall together and then flatten, lower for more "
@@ -127,8 +129,8 @@ lab.show(
     figures.image_spectrum(images),
     images,
     caption="A power-law spectrum does not guarantee a power-law error. (a) The first hundred "
-    "eigenvalues follow a power, and the later ones fall short of it. (b) The floor is the sum of "
-    "the later ones, and so falls faster than the law from the start.",
+    "eigenvalues follow a power, and the later ones fall short of it and then end. (b) The floor "
+    "is the sum of the later ones, and so falls faster than the law from the start.",
     alt="Left, a spectrum that is straight on logarithmic axes and then drops. Right, the final "
     "error curving away below a straight line.",
 )

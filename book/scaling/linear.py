@@ -100,10 +100,10 @@ lab.show(
     "exponentials",
     figure,
     caption="A power law made of exponentials. Each thin curve is the error in one octave of "
-    "ranks: 1, then 2 to 3, 4 to 7, and so on. At β = 1, each octave holds about half as much error "
-    "as the one before, and lasts about four times as long.",
+    "ranks: 1, then 2 to 3, 4 to 7, and so on. At β = 1, each octave holds about half as much "
+    "error as the one before, and lasts about four times as long.",
     alt="Ten flat-then-falling curves, each lower and later than the last. Their sum is a straight "
-    "line on logarithmic axes until the last of them falls.",
+    "line on logarithmic axes until the last few of them fall.",
 )
 
 # %% [markdown]
@@ -135,7 +135,8 @@ lab.show(
     noise,
     run,
     caption="The linear student (the paper's Figure 2). (a) At "
-    f"η = {noise.settings.learning_rate:g}, noise raises the whole curve but keeps its shape. "
+    f"η = {noise.settings.learning_rate:g}, the ODE's noise term raises the whole curve but keeps "
+    "its shape. With L = N, real SGD at so large a rate lies far higher still (exercise 1). "
     f"(b) SGD at β = {run.settings.beta:g} and N = L = {run.settings.dimension}, as the mean and "
     f"standard error of {run.settings.runs} teachers. The paper's window is shaded.",
     alt="Left, two nearly parallel falling curves. Right, SGD points on the sum and the integral, "
@@ -189,8 +190,8 @@ lab.judge("P4", "P4b")
 # ## Exercises
 #
 # **1.** The ODE assumes that one step changes little. But at $L = N$ the top direction's error
-# shrinks by a fraction $\eta\lambda_+/N$ in each step, and $\lambda_+$ grows with $N$. Does the ODE
-# become exact as $N$ grows? `dynamics="sgd"` gives the exact mean at finite $N$.
+# shrinks by about $2\eta\lambda_+/N$ of itself in each step, and $\lambda_+$ grows with $N$. Does the
+# ODE become exact as $N$ grows? `dynamics="sgd"` gives the exact mean at finite $N$.
 
 # %% mystnb={"code_prompt_show": "Solution", "code_prompt_hide": "Solution"} tags=["hide-cell"]
 # It does not: the gap is set by η, and hardly moves with N. This is why the chapter keeps η at 0.2

@@ -66,8 +66,9 @@ lab = Lab(CHAPTER, "model", globals())
 # $$
 #
 # The teacher's weights are standard normal, and the student's start with a small spread $\sigma$.
-# Unless we say otherwise, $\phi(z) = \operatorname{erf}(z/\sqrt2)$, and the readouts are fixed at
-# $h_i = \sqrt M / K$. Each step of SGD takes one fresh input:
+# Unless we say otherwise, $\phi(z) = \operatorname{erf}(z/\sqrt2)$, and the second layer's weights,
+# or *readouts*, are fixed at $h_i = \sqrt M / K$. A star marks the teacher's fields. Each step of
+# SGD takes one fresh input, at the learning rate $\eta$:
 #
 # $$
 # W_i \leftarrow W_i - \frac{\eta}{\sqrt N}\, \delta_i\, x, \qquad \delta_i = h_i\, \phi'(z_i)\, \Delta .
@@ -172,7 +173,8 @@ lab.judge("P8")
 # its weights meet the largest eigenvalues, and decide the size of its fields. [The plateau's
 # page](plateaus.ipynb) returns to this.
 #
-# Both dials are below. $\beta$ sets the slope of the straight part, and $L$ sets its length. The
+# Both dials are below. $\beta$ sets the slope of the straight part, and $L$ sets its length. At the
+# two smaller $\beta$, even a thousand eigenvalues are too few, and the curve bends throughout. The
 # dashed line is the law that [the last page](convergence.ipynb) derives, for a student whose units
 # have already parted.
 
@@ -188,7 +190,7 @@ lab.slider(
     caption="The spectrum draws the learning curve. The grey curves are those of the other "
     "values of L, at the same β.",
     alt="A staircase of eigenvalues beside its learning curve. With more steps in the staircase "
-    "the plateau vanishes, and with a steeper staircase the curve's straight part is steeper.",
+    "the plateau vanishes, and with a steeper staircase the curve is straight for longer.",
 )
 
 # %% [markdown]
@@ -206,7 +208,7 @@ lab.slider(
 # \qquad \nu_k = \frac1L \sum_l \lambda_l^k .
 # $$
 #
-# Each power needs the next. The ladder ends because $\prod_l (\Sigma - \lambda_l) = 0$, which
+# Each power needs the next. This *hierarchy* ends because $\prod_l (\Sigma - \lambda_l) = 0$, which
 # expresses $X^{(L+1)}$ through the lower ones. In exact arithmetic the two forms are the same. But
 # the high powers are almost purely $\lambda_+^k \Omega_1$, and keep the small eigenspaces only in
 # their last digits.
@@ -232,8 +234,9 @@ lab.judge("P1", "P2")
 #
 # A thousand eigenspaces mean thousands of equations, whose rates differ a millionfold. But two
 # eigenspaces with nearly the same $\lambda$ do nearly the same thing. So we keep some eigenvalues
-# as *nodes*, at most a ratio $r$ apart, and split every other eigenspace between its two
-# neighbouring nodes, like a weight on a lever. That leaves $C$ unchanged at the start, and changes
+# as *nodes*, at most a ratio $r$ apart where the spectrum allows, and split each remaining
+# eigenspace between its two neighbouring nodes, like a weight on a lever.
+# That leaves $C$ unchanged at the start, and changes
 # the curve only at second order in $r - 1$. The number of nodes grows as $\ln L$. `solve_binned`
 # reports its own error, by solving once more with bins twice as wide.
 #

@@ -80,7 +80,7 @@ lab = Lab(CHAPTER, "plateaus", globals())
 #
 # The mean eigenvalue is 1, but the largest is of order $L$ and fills a fraction $1/L$ of the
 # directions. So $\nu_2 \propto L$, and $\tau \propto M^2 / (\eta L)$. The units part along the
-# loudest directions, and do not wait for the rest.
+# *loudest* directions, those of largest variance, and do not wait for the quiet ones.
 #
 # A random start has a tilt of about $\sigma/\sqrt N$. The plateau ends when that has grown to order
 # 1, after a time
@@ -198,8 +198,8 @@ lab.show(
 lab.judge("P11", "P21", "P24")
 
 # %% [markdown]
-# The teacher matters more than the student's start, but only by a factor of <span data-record="P24.ratio">1.8</span>,
-# and so few draws fix that factor loosely.
+# The plateau's length varies more with the teacher than with the student's start, but only by a
+# factor of <span data-record="P24.ratio">1.8</span>. With so few draws, that factor is rough.
 #
 # ## In real SGD
 #
@@ -220,6 +220,9 @@ lab.show(
 )
 
 # %% [markdown]
+# In (b) the plateau is also lower at $L = N$. The height does not depend on the spectrum for an
+# ideal teacher, but it does depend on $T$, and this teacher's $T_{nn}$ are all below 1 there.
+#
 # ## Where we differ from the paper
 #
 # - Its Fig. 5 has $N \approx 500$, $\eta = 0.01$ and $\sigma = 10^{-6}$, and takes hours. The `gpu`

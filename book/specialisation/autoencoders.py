@@ -77,8 +77,8 @@ lab.judge("S19")
 # ## Measuring disentanglement
 #
 # The paper uses 3D Shapes, which has 480,000 rendered rooms. So does this page at the `gpu` size. At
-# the other sizes we draw a small likeness of it: a square on a floor before a wall, 6 pixels wide, with
-# eight hues for each of the three and four sizes for the square.
+# the other sizes we draw a small likeness of it: a square on a floor before a wall, in an image
+# 6 pixels wide, with eight hues for each of the three and four sizes for the square.
 #
 # The DCI scores start from a classifier that predicts each factor from the latents. Its *importances*
 # form a matrix, with a row for each latent and a column for each factor. Let $H_i$ be the entropy of
@@ -115,14 +115,15 @@ for name, code in codes.items():
     print(f"{name}: D = {scores.disentanglement:.1f}, accuracy {scores.informativeness:.1f}")
 
 # %% [markdown]
-# Rotating a perfect code loses no information, and nearly all of its disentanglement. A network has no
+# Rotating a perfect code loses no information, and nearly all of its disentanglement. (The accuracy
+# slips only because our classifiers, forests of decision trees, split along the axes.) A network has no
 # obvious reason to prefer one rotation, which is why a nudge from the initialisation might matter.
 #
 # ## The β-VAE
 #
 # A β-VAE encodes an image as a Gaussian, decodes a sample from it, and minimises the reconstruction's
 # cross-entropy plus β times the Gaussian's KL divergence from a standard normal. Ours has hidden layers
-# of 1000, 400, 200 and 100 ReLUs, a mirrored decoder and 16 latents.
+# of 1000, 400, 200 and 100 ReLUs, a mirrored decoder, 16 latents and β = 1.
 
 # %% tags=["remove-input"]
 main = lab.run(VAE)
@@ -166,7 +167,7 @@ lab.show(
 # %% [markdown]
 # ## Does it depend on the design?
 #
-# We repeat the comparison with a narrow network, of 128, 96, 64 and 64 units. It has a stronger β,
+# We repeat the comparison with a narrow network, of 128, 96, 64 and 64 units. It has β = 16,
 # and trains for longer.
 
 # %% tags=["remove-input"]
@@ -183,8 +184,9 @@ lab.judge("S12c")
 
 # %% [markdown]
 # Here the gap is <span data-record="S12c.gap">−0.039</span> ± <span data-record="S12c.error">0.035</span>: as uncertain as before,
-# and of the other sign. If the gain affects disentanglement at this size, the effect is small beside
-# the luck of the seed.
+# and of the other sign. At both gains $D$ is about that of the untrained encoder above, so this design
+# hardly disentangles at all. If the gain has an effect at this size, our runs are too few to tell it
+# from the luck of the seed.
 #
 # ## A sparse autoencoder
 #
@@ -208,8 +210,8 @@ lab.judge("S17")
 
 # %% [markdown]
 # With the penalty, the smallest gain leaves fewer units active in every run, which is the direction
-# that the paper reports. The effect is modest, and all the gains find the true directions equally
-# well. Without the penalty, most units are active and no gain finds them. So the penalty makes this
+# that the paper argues for. The effect is modest, and all the gains find the true directions equally
+# well. Without the penalty, most units are active and no gain finds them, the smallest least of all. So the penalty makes this
 # code sparse, and the initialisation only adjusts it.
 #
 # ## Where we differ from the paper
@@ -221,7 +223,8 @@ lab.judge("S17")
 #   steps are our choice. We scale the KL term by the number of pixels over 12,288, so that β = 1 weighs
 #   it as it would on 3D Shapes.
 # - The main design was the most promising of three in trial runs. The others were the narrow network,
-#   and one on more varied scenes (`scenes: varied`). The published runs use fresh random draws.
+#   and one on more varied scenes (`scenes: varied`). Neither showed a clear effect.
+#   The published runs use fresh random draws.
 #
 # ## Exercises
 #

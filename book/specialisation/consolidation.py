@@ -67,8 +67,8 @@ lab = Lab(CHAPTER, "consolidation", globals())
 # \quad \text{for erf.}
 # $$
 #
-# All the weights of a unit are equally important. *EWC can protect a unit, but never a direction
-# within one.* That is the heart of the paper's argument.
+# With these inputs, all the weights of a unit are equally important. *EWC can then protect a unit, but
+# never a direction within one.* That is the heart of the paper's argument.
 #
 # It also keeps the ODE closed. Add the saved units $i^*$ to $C$ as fixed rows, like teachers that no
 # task reads. The spring then pulls each overlap of unit $i$ towards the same overlap of its copy:
@@ -120,13 +120,13 @@ lab.show(
 lab.judge("S11")
 
 # %% [markdown]
-# In panel a, from $\xi = 0.1$ up, the old task is first forgotten and then *recovered*. The used unit is drawn towards the
+# In panel a, from $\xi = 0.1$ up, the old task's error first rises and then *recovers*. The used unit is drawn towards the
 # new teacher, but the spring keeps it from arriving. The error that remains feeds the spare unit,
 # which takes the task over, and the spring pulls the used unit home. EWC has changed the winner of
 # the race.
 #
 # The shared student has no such way out. A weak spring loses the old task, and a strong one blocks
-# the new task.
+# the new task. In between, at $\xi = 1$, the old task recovers in part, and both errors end near 0.01.
 #
 # ## How specialised is enough?
 #
@@ -148,7 +148,8 @@ for name, first in zip(("exact", "turned", "tied"), theory.settings.first_heads,
     lab.record(f"best_{name}", best_compromise(theory, first), ".0e", EWC.tolerance)
 
 # %% [markdown]
-# That slight turn raises the best compromise from <span data-record="best_exact">2×10⁻⁶</span> to
+# Call the larger of the two final errors, at the best $\xi$, the *best compromise*. That slight turn
+# raises it from <span data-record="best_exact">2×10⁻⁶</span> to
 # <span data-record="best_turned">10⁻³</span>, against <span data-record="best_tied">10⁻²</span> for the shared student. The spare unit now
 # has a small part in the old task, and EWC cannot both recruit it and keep that part. The paper's
 # ordering holds, but its most dramatic form needs a unit that is truly unused.
@@ -156,8 +157,8 @@ for name, first in zip(("exact", "turned", "tied"), theory.settings.first_heads,
 # ## Where we differ from the paper
 #
 # - Our $F$ is the Fisher information of the output. An earlier simulator by the authors squares the
-#   gradient of the *loss* instead, which shrinks to nothing as the first task is solved. Our values of
-#   $\xi$ are therefore not comparable with the paper's, which run from $10^{-6}$ to 1.
+#   gradient of the *loss* instead, which shrinks to nothing as the first task is solved. If the paper
+#   does the same, our values of $\xi$ are not comparable with its own, which run from $10^{-6}$ to 1.
 # - The ODE with EWC is our derivation. We start it from drawn weights, as we do SGD. The springs make
 #   the tie between two shared units unstable, so from an exact tie, rounding errors would decide the
 #   outcome.

@@ -185,8 +185,8 @@ lab.slider(
 # ## On MNIST
 #
 # The paper reports similar results on a task built from MNIST. Its appendix was not available to us,
-# so the design here is our own. The same two-unit student sees images of four digits. Their targets
-# are $y^{(1)} = (1, 1, -1, -1)$ in the first task, and
+# so the design here is our own. The same two-unit student sees images of four digits. Their targets,
+# one for each digit, are $y^{(1)} = (1, 1, -1, -1)$ in the first task, and
 # $\gamma\, y^{(1)} + \sqrt{1 - \gamma^2}\, (1, -1, 1, -1)$ in the second. Errors are measured on test
 # images.
 
@@ -217,10 +217,11 @@ lab.record("stuck", np.sum(tied.errors[:, 0, 1, 1] > 0.25), "d")
 # against the paper's.
 #
 # Our own ordering at $\gamma = 0$ (S13a) is about means, and single runs can break it, through the fragile tie
-# again. The runs with two tied heads forget anything from <span data-record="least_tied">0.00</span> to
+# again. On the first set of digits, the runs with two tied heads forget anything from <span data-record="least_tied">0.00</span> to
 # <span data-record="most_tied">0.99</span>, and <span data-record="stuck">7</span> of them have not yet learnt the second task when training
-# stops. That is why their mean is lower at $\gamma = 0$ than at 0.1. On a small, balanced sample of the
-# same digits, the ordering is plainer. In both, the specialised student with the small second head is
+# stops. That is part of why their mean is lower at $\gamma = 0$ than at 0.1. Some runs learn it and still
+# forget much less than the rest, and on the second set these make the whole dip. On a small, balanced sample of
+# the first set, the ordering is plainer (S13c). In every case, the specialised student with the small second head is
 # protected. With the large one, in the figure, it forgets the most of all at $\gamma = 0$.
 #
 # ## Where we differ from the paper

@@ -130,7 +130,8 @@ lab.show(
     figures.two_pathways(race),
     race,
     caption="Two pathways share one error (the paper's Fig. 2). Lines are the coupled closed form, "
-    "and points are gradient descent. Both pathways stop growing as soon as their sum reaches s.",
+    "and points are gradient descent. Both pathways stop growing as soon as their sum reaches s/d. "
+    "Here d = 1.",
     alt="A diagram of an input joined to an output through two hidden units, beside two S-shaped "
     "curves that level off at different heights.",
 )
@@ -166,7 +167,7 @@ lab.judge("S2")
 #
 # The paper's rule is that the network specialises if the fast pathway hits before the slow one
 # escapes. Its phase diagram refines this. As the fast pathway learns, the slow one sees a smaller
-# $s$, so its escaping time recedes, and the diagram shows how close it ever gets.
+# $s$, so its escaping time recedes, and the diagram shows the least time that it ever has left.
 #
 # The closed form lets us check the rule against the true outcome. When the input weights start
 # near zero, $a_i \approx b_i \approx \lambda_i$, and so
@@ -186,8 +187,8 @@ lab.show(
     race_map,
     caption="The phase diagram of the race (a is the paper's Fig. 3c, as we read its description). "
     "Dark means specialised; in the grey wedge of a, the slow pathway escapes. Above the white "
-    "dashed line the fast pathway hits before the slow one escapes. Above the red line the slow "
-    "pathway of the coupled race really does end below δ.",
+    "dashed line the fast pathway hits before the slow one escapes. Above the solid line the "
+    "slow pathway of the coupled race really does end below δ.",
     alt="Two triangular colour maps over the two imbalances. Both darken away from the diagonal. "
     "A dashed boundary lies wholly above a solid one.",
 )
@@ -196,8 +197,8 @@ lab.judge("S3", "S3b", "S3c", "S3d")
 # %% [markdown]
 # The paper's rule is right, and cautious. It picks out <span data-record="S3.predicted">35%</span> of the pairs, where
 # <span data-record="S3.specialised">60%</span> specialise. The refined map of panel a, as we read it, errs the other way
-# (S3d). It is positive well below the red line, because it leaves out what the slow pathway learnt early
-# on, while the error was still large. We have not seen the appendix that defines that map.
+# (S3d). It predicts specialisation well below the solid line, because it leaves out what the slow
+# pathway learnt early on, while the error was still large. We have not seen the appendix that defines that map.
 #
 # That map has a clear boundary, as the paper says (S3b). In our coupled race the loser's share falls
 # smoothly with $\lambda_2/\lambda_1$ (S3c), so there a boundary comes from the choice of $\delta$.
@@ -224,7 +225,7 @@ lab.judge("S18")
 # ## Skip connections
 #
 # Asked by a reviewer about modern architectures, the authors conjectured that a skip connection is
-# one more runner, which wins unless the deep path starts out larger. They did not test it.
+# one more runner, which wins unless the deep path starts out larger. Their reply does not test it.
 #
 # The smallest model has two chains of equal weights, one of length two and one of length four. Its
 # output is $a^2 + b^4$, and
@@ -283,7 +284,7 @@ lab.judge("S14", "S14b")
 #
 # ## Where we differ from the paper
 #
-# - The paper does not give the values of $s$, of the first input weight, or of $\delta$ in the text
+# - The paper does not give the values of $s$, of the initial input weight, or of $\delta$ in the text
 #   that we read. Ours are 10, 0.01 and 0.5.
 # - The coupled solution, the test with several modes and both skip-connection models are ours.
 # - Everything linear here assumes that the weights start aligned with the task's singular vectors.

@@ -79,7 +79,8 @@ lab = Lab(CHAPTER, "units", globals())
 # C = \begin{pmatrix} Q & R \\ R^\top & T \end{pmatrix}.
 # $$
 #
-# $Q$ compares student units with each other, $R$ compares them with the teacher's, and $T$ is fixed.
+# $Q$ compares student units with each other, and $R$ compares them with the teacher's. $T$ compares
+# the teacher's with each other, and is fixed.
 # Every average over inputs depends on the weights only through $C$. For erf, for example,
 #
 # $$
@@ -144,7 +145,8 @@ for name, run in ("ODE", theory), ("SGD", sgd):
 
 # %% [markdown]
 # The unit with the larger readout has taken the task, and the other has barely grown. Before
-# relying on the two tools, we check them, on two tasks learnt in turn.
+# relying on the two tools, we check them on two tasks: learnt in turn in the first figure, and
+# together in the second.
 
 # %% tags=["remove-input"]
 limit = lab.run(LIMIT)
@@ -166,8 +168,8 @@ lab.show(
     "exactness",
     figures.exactness(exactness),
     exactness,
-    caption="Dropping the weights loses nothing. With only a dozen inputs, runs scatter widely "
-    "about the ODE, and the two simulators scatter in the same way.",
+    caption="Dropping the weights loses nothing. With only a dozen inputs, runs scatter widely, "
+    "and the two simulators scatter in the same way.",
     alt="Three pairs of bell-shaped histograms that lie on top of each other.",
 )
 lab.judge("S5")
@@ -185,17 +187,17 @@ lab.show(
     "unit_use",
     figures.unit_use(units),
     units,
-    caption="Either activation can specialise, and either can share. The middle two rows match the "
-    "paper's Fig. 1b. Each curve is one run of SGD, and the matrices belong to the first run. A "
-    "silent unit has an empty row in Q and in R.",
+    caption="Either activation can specialise, and either can share. The middle two rows are the "
+    "cases of the paper's Fig. 1b. Each curve is one run of SGD, and the matrices belong to the "
+    "first run. A silent unit has an empty row in Q and in R.",
     alt="Four rows of falling error curves with overlap matrices. With unequal readouts only two "
     "diagonal cells of Q are shaded; with equal readouts, all four are.",
 )
 lab.judge("S6")
 
 # %% [markdown]
-# All four students learn the task, so the error would not tell them apart. The difference is inside,
-# and it will matter when a [second task](forgetting.ipynb) arrives.
+# All four students learn the task, so a low error does not say which have specialised. The
+# difference is inside, and it will matter when a [second task](forgetting.ipynb) arrives.
 #
 # ## A phase diagram
 #
@@ -224,8 +226,8 @@ lab.show(
     "phases",
     figures.phase_diagrams(phases),
     phases,
-    caption="The angle of the first readouts sets how specialised the student ends (the paper's "
-    "Fig. 5). Each cell is one solution of the ODE, at t = 200. Dark means specialised.",
+    caption="The angle of the initial readouts sets how specialised the student ends (the "
+    "paper's Fig. 5). Each cell is one solution of the ODE, at t = 200. Dark means specialised.",
     alt="Two rows of five colour maps that go from dark at angle zero to yellow at a quarter of pi.",
 )
 
@@ -245,7 +247,8 @@ lab.show(
     figures.phase_diagrams(simulated),
     simulated,
     caption="The same diagram by SGD, averaged over runs. For erf it departs from the ODE in the "
-    "lower right of each panel, where the first layer is large and the readouts are small.",
+    "lower right of each panel, where the first layer is large and the readouts are small. "
+    "For ReLU it departs a little, mainly at σ = 1.",
     alt="The same ten colour maps, with a mottled patch in the lower right of the five for erf.",
 )
 lab.judge("S7", "S7b", "S16", "S7c")
@@ -274,9 +277,9 @@ lab.judge("S8")
 #
 # - The text that we read gives neither the readouts of Fig. 1 nor the grid and the duration of
 #   Fig. 5. Those here are ours.
-# - Our teachers have unit readouts and orthonormal rows. The paper draws both at random.
+# - Our teachers have unit readouts and orthogonal rows, with $T = I$. The paper draws both at random.
 # - The paper's abstract says that *high* weight entropy favours specialisation. By $H_h$, it is a
-#   *low* entropy of the first readouts that does.
+#   *low* entropy of the initial readouts that does. The abstract may mean another entropy.
 # - The simulator without weights is ours.
 #
 # ## Exercises
