@@ -151,7 +151,6 @@ def a9(run: RemedyRun, *, least: float = 0.1) -> Finding:
     criterion=f"Replay, at {_RHO}, lowers the similarity of the two tasks' subspaces at θ₂ by at "
     "least {least}.",
     guessed=_BOTH,
-    evidence="Our last layer is narrow, which leaves less room to keep two tasks apart.",
     **ON_SUBSETS,
 )
 def a9b(run: RemedyRun, *, least: float = 0.1) -> Finding:

@@ -68,13 +68,14 @@ def _title(run: RemedyRun) -> str:
 def subspaces(*runs: RemedyRun) -> Figure:
     """Three similarities between subspaces against each remedy's dose, in the first network."""
     titles = {_title(run): run for run in runs}  # The same run may be given twice.
-    figure, axes = panels(*titles, columns=len(titles), height=3.2, sharey=True)
+    figure, axes = panels(*titles, height=2.7, sharey=True)
     for panel, run in zip(axes, titles.values(), strict=True):
         name, symbol, doses = _doses(run)
         for field, (label, colour) in _SUBSPACES.items():
             curve(panel, doses, getattr(run.result[0], field).T, color=colour, label=label)
         panel.set(xlabel=f"{name}, {symbol}", ylim=(0, 1.03))
-    axes[0].set_ylabel("subspace similarity, S")
+    for panel in axes[::2]:
+        panel.set_ylabel("subspace similarity, S")
     legend_below(figure, axes[0])
     return figure
 
