@@ -91,10 +91,10 @@ for name, method in methods.items():
 # ## Stage by stage
 #
 # Now Split CIFAR-10, with each remedy at several strengths. First comes replay, in the
-# [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds). It draws on 5,000 of the first task's images.
+# [large VGG](layers.ipynb#split-cifar-10). It draws on 5,000 of the first task's images.
 
 # %% tags=["remove-input"]
-replay = lab.run(experiments.REPLAY)
+replay = lab.largest(experiments.REPLAY)
 lab.show(
     "replay",
     figures.protection(replay),
@@ -106,10 +106,11 @@ lab.show(
 lab.judge("A6")
 
 # %% [markdown]
-# Replay acts where the prediction says. At $\rho = 0.25$ it raises the top stage's CKA by <span data-record="A6.last">+0.13</span>, and wins back
-# <span data-record="A6.gain">13.2</span> points at no cost to the second task. The bottom stage had little to gain, so part of this pattern was bound to appear.
+# Replay acts where the prediction says. At $\rho = 0.25$ it raises the top stage's CKA by <span data-record="A6.last">+0.14</span>, and wins back
+# <span data-record="A6.gain">20.2</span> points, while the second task changes by only <span data-record="A6.other">−1.4</span>. Most of that comes with the smallest share already. The bottom stage had little to gain, so part of the pattern
+# was bound to appear. The [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds) agrees.
 #
-# Next is EWC, in the [large VGG](layers.ipynb#split-cifar-10).
+# Next is EWC, in the same VGG.
 
 # %% tags=["remove-input"]
 ewc = lab.largest(experiments.CONSOLIDATION)
@@ -129,8 +130,8 @@ lab.judge("A7")
 # <span data-record="A7.other">−6.5</span>, so this is a trade. The seeds gain 3.0, 6.0 and 10.7, so without the third the mean is under our threshold of five. At $\lambda = 1000$ the effect
 # is plain in every seed. The card stays with 30, which we had fixed beforehand.
 #
-# That strength does more in the narrow ResNet, where it wins back <span data-record="A7.small.gain">16.3</span> points. There we can set the two remedies side by side.
-# Replay helps while the top stage still changes a good deal. EWC helps by letting it change much less: its CKA rises by <span data-record="A7.small.last">+0.28</span>.
+# So in this network replay is much the better bargain. In the narrow ResNet, EWC at that strength wins back <span data-record="A7.small.gain">16.3</span> points, against replay's <span data-record="A6.small.gain">13.2</span>.
+# In both networks, replay helps while the top stage still changes a good deal. EWC helps as much only when it lets that stage change much less.
 #
 # ## Under a shift, at the paper's size
 #
@@ -208,7 +209,7 @@ lab.show(
 # directions as five classes need. Unlike CKA, $S$ does notice a rotation of the units. We return to Split CIFAR-10.
 
 # %% tags=["remove-input"]
-compared = replay, lab.run(experiments.CONSOLIDATION), ewc
+compared = replay, ewc, lab.run(experiments.REPLAY), lab.run(experiments.CONSOLIDATION)
 lab.show(
     "subspaces",
     figures.subspaces(*compared),
@@ -222,21 +223,19 @@ lab.judge("A8", "A8b", "A9", "A9b")
 
 # %% [markdown]
 # With no remedy, the first task's features keep only <span data-record="A8.plain">0.57</span> of their old subspace in the large VGG, and <span data-record="A8.small.plain">0.49</span> in the narrow ResNet.
-# In the ResNet, EWC protects that subspace and makes the second task move into it. That is reuse, as the paper says.
+# The paper's two strategies both appear, but each in one of our two networks.
 #
-# **The large run gives another answer.** At $\lambda = 30$ the VGG keeps *less* of the old subspace, <span data-record="A8.helped">0.45</span>, and the second task uses less of it. Its last layer
+# **Replay keeps the tasks apart in the large VGG.** At $\rho = 0.25$ the similarity of their subspaces falls from <span data-record="A9b.shared">0.91</span> to <span data-record="A9b.replay">0.68</span>, and it falls in every seed. The second task also uses less of
+# the first's old directions. That is the paper's direction, though the subspaces are still far from orthogonal. In the narrow ResNet the similarity stays at <span data-record="A9b.small.replay">0.91</span>, so that run alone would have led us to doubt the paper.
+#
+# **EWC makes the second task reuse the first's features in the narrow ResNet.** It protects the old subspace, and the second task moves into it. But at $\lambda = 30$ the large VGG keeps *less* of that subspace, <span data-record="A8.helped">0.45</span>, and the second task uses less of it. Its last layer
 # lies two dense layers above stage 5, and those are the weights that EWC leaves nearly free. With the stages held, they presumably do more of the second task's learning.
-# At $\lambda = 1000$ it keeps about as much as without EWC, and the two tasks move apart, towards the other strategy.
-#
-# Replay, in the narrow ResNet, does not keep them apart. The two tasks' subspaces have a similarity of
-# <span data-record="A9b.replay">0.91</span>, no lower than without it. They share their directions, and the network has
-# moved those to where both heads can read them. That last layer has only 64 units, and a wider one would
-# have more room to keep the tasks apart.
+# At $\lambda = 1000$ it keeps about as much as without EWC, and the two tasks move apart, as they do under replay.
 #
 # ## Where we differ from the paper
 #
 # - We do not know the paper's strengths, buffer size or $k$. Those here are our choice.
-# - On Split CIFAR-10 we have run replay only in the narrow ResNet.
+# - Of the paper's three networks, only the VGG has had these remedies at its full size.
 # - The stable form of EWC's step is ours. Its Fisher information comes from 500 images.
 #
 # ## Exercises
