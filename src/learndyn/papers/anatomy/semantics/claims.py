@@ -175,7 +175,7 @@ def _recurs(met: list[bool]) -> Finding:
     origin="paper",
     criterion=f"The sign of A10 recurs {_ELSEWHERE}",
     guessed="the further classes",
-    evidence="The networks are narrow, too.",
+    evidence="The networks are narrow, too. In the large VGG it fails on CIFAR-100 (A12c).",
     narrowed=True,
     **ON_SUBSETS,
 )
@@ -190,7 +190,7 @@ def a12(*runs: SemanticRun) -> Finding:
     origin="paper",
     criterion=f"The signs of A11a recur {_ELSEWHERE}",
     guessed="the further classes",
-    evidence="The VGG here is narrow. The large one comes nearer to the paper's pattern (A11c).",
+    evidence="The VGG here is narrow. The large one has a part of the pattern (A11c, A12d).",
     **ON_SUBSETS,
 )
 def a12b(*runs: SemanticRun) -> Finding:
@@ -203,6 +203,7 @@ def a12b(*runs: SemanticRun) -> Finding:
     *(VARIANTS[name] for name in _OTHER_DATA),
     origin="paper",
     criterion=f"The sign of A10 recurs {_ON_OTHER_DATA}",
+    evidence="On CIFAR-100 the similar task does the more harm, in every seed.",
     guessed="the further classes",
     **ON_SUBSETS,
 )
@@ -223,6 +224,7 @@ def a12c(*runs: SemanticRun) -> Finding:
     *(VARIANTS[name] for name in _OTHER_DATA),
     origin="paper",
     criterion=f"The signs of A11a recur {_ON_OTHER_DATA}",
+    evidence="With the other classes, the old animals drop more after either task.",
     guessed="the further classes",
     **ON_SUBSETS,
 )
