@@ -226,7 +226,7 @@ lab.judge("A8", "A8b", "A9", "A9b")
 # The paper's two strategies both appear, but each in one of our two networks.
 #
 # **Replay keeps the tasks apart in the large VGG.** At $\rho = 0.25$ the similarity of their subspaces falls from <span data-record="A9b.shared">0.91</span> to <span data-record="A9b.replay">0.68</span>, and it falls in every seed. The second task also uses less of
-# the first's old directions. That is the paper's direction, though the subspaces are still far from orthogonal. In the narrow ResNet the similarity stays at <span data-record="A9b.small.replay">0.91</span>, so that run alone would have led us to doubt the paper.
+# the first's old directions. That is the paper's direction, though the subspaces are still far from orthogonal. Under the shift, whose tasks share a head, replay does not part them. In the narrow ResNet the similarity stays at <span data-record="A9b.small.replay">0.91</span>, so that run alone would have led us to doubt the paper.
 #
 # **EWC makes the second task reuse the first's features in the narrow ResNet.** It protects the old subspace, and the second task moves into it. But at $\lambda = 30$ the large VGG keeps *less* of that subspace, <span data-record="A8.helped">0.45</span>, and the second task uses less of it. Its last layer
 # lies two dense layers above stage 5, and those are the weights that EWC leaves nearly free. With the stages held, they presumably do more of the second task's learning.

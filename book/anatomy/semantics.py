@@ -77,8 +77,8 @@ lab.judge("A10b", "A11c")
 # The first answer reproduces. On the left, the dissimilar task does nearly twice the harm of the similar one.
 #
 # The second reproduces in part. On the right, new objects harm the old objects far more than the old animals, in every seed. But after new animals the seeds disagree
-# on which group suffers more, and on average it is the objects again. They may simply be the more fragile group. If we follow one colour from one second task to the other,
-# each group does lose more, on average, to its own kind. We noticed that only after the run, so it is not the criterion.
+# on which group suffers more, and on average it is the objects again. They may simply be the more fragile group, and
+# [other classes](#does-it-generalise) will bear that out.
 #
 # ## The paper's resolution
 #
@@ -183,8 +183,31 @@ lab.judge("A11b")
 #
 # ## Does it generalise?
 #
-# We repeat both setups in a narrow VGG and in a narrow DenseNet. We also give
-# the narrow ResNet another choice of CIFAR-10's classes, and some of CIFAR-100's.
+# One choice of classes can be lucky, so we give the large VGG two more. In CIFAR-10, the old objects become airplanes and trucks, and the old animals birds and horses; the
+# second tasks are deer and dogs, or automobiles and ships. In CIFAR-100, which has 500 images of each class, they are buses and tractors, and leopards and elephants; then wolves and camels, or pickup trucks and streetcars.
+
+# %% tags=["remove-input"]
+others = {name: lab.largest(experiments.VARIANTS[name]) for name in ("other classes", "CIFAR-100")}
+lab.show(
+    "other_data",
+    figures.variants(others),
+    *others.values(),
+    caption="Each choice of classes gives one of the two answers. The paper's pattern is a taller "
+    "left bar in the top row; and in the bottom row, each second task harming its own kind.",
+    alt="Four bar charts. With other classes of CIFAR-10, new animals do the more harm, and the old "
+    "animals suffer more after either task. On CIFAR-100, new objects do the more harm to old "
+    "objects, and each task harms its own kind.",
+)
+lab.judge("A12c", "A12d")
+
+# %% [markdown]
+# With the other classes of CIFAR-10, the first answer is as clear as before. But in the second setup it is now the old *animals* that lose more after either task. So on CIFAR-10, which group is the more
+# fragile depends on its classes, and that outweighs the similarity.
+#
+# On CIFAR-100 the second answer appears, on average, and the first *reverses* in every seed: a network that knows buses and tractors is harmed about twice as much by more vehicles as by animals. The paper's account
+# allows this, since it goes by the network's similarity and not by ours. And these classes are our choice, so neither miss counts against it.
+#
+# We also repeat both setups in a narrow VGG and in a narrow DenseNet, and give the narrow ResNet those same two choices of classes.
 
 # %% tags=["remove-input"]
 variants = {name: lab.run(each) for name, each in experiments.VARIANTS.items()}
@@ -192,26 +215,24 @@ lab.show(
     "variants",
     figures.variants(variants),
     *variants.values(),
-    caption="The puzzle in four narrow variants. The paper's pattern is a taller left bar in the "
-    "top row; and in the bottom row, each second task harming its own kind.",
+    caption="The puzzle in four narrow variants. The last two columns are of the ResNet.",
     alt="Eight bar charts of the drop after new animals and new objects.",
 )
-lab.judge("A12", "A12b", "A12c", "A12d")
+lab.judge("A12", "A12b")
 
 # %% [markdown]
-# The first setup keeps its sign in three of the four, and on CIFAR-100 the two tasks do about equal harm.
-# The second setup recurs in every network that has BatchNorm. In the narrow VGG it *reverses*:
-# the dissimilar group suffers more. That is what the ResNet's weights did alone.
+# The first answer is clear in the narrow VGG and the DenseNet. In the ResNet, with either further choice of classes, the gap is within the noise.
+# The second answer recurs, on average, in every network that has BatchNorm. The narrow VGG *reverses* it after new animals, in every seed, as the ResNet's weights tended to do alone.
 #
-# **In the VGG, size changes the answer.** After new objects, the narrow one's old animals lose more than its old objects. In the large one, at the top of this page, the old objects lose over twice as much as the animals.
-# The narrow runs alone would suggest that the second answer needs BatchNorm's statistics. The large run shows that the weights can give at least half of it.
+# **So the large VGG gives other answers.** The narrow runs alone would suggest that the second answer needs BatchNorm's statistics, and that with them it holds for any classes. The large VGG has no BatchNorm, and
+# gives that answer on one of our three choices of classes.
 #
 # ## Where we differ from the paper
 #
-# - Only the VGG has been run at the paper's size, with three seeds, and on one choice of classes. The length and the rates of its training are our choice.
+# - Only the VGG has been run at the paper's size, with three seeds. The length and the rates of its training are our choice.
 # - We know the paper's signs and not its numbers, so the criteria ask for the signs.
 # - The second setup's new classes, the pooled class's members and both further sets of classes are our
-#   choice. `learndyn list anatomy` names them.
+#   choice.
 # - Taking BatchNorm's statistics apart from the weights is our addition.
 #
 # ## Exercises
