@@ -172,7 +172,7 @@ lab.judge("A16", "A17")
 # The drop is measured on them. These runs use the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds).
 #
 # We also run the frozen-feature model on that network's features. It keeps the old head, gives each image the label of its larger part, and is scored on
-# the two mixed classes alone. Below the drops we plot the [overlap](semantics.ipynb#the-paper-s-resolution) of the two tasks' features, which is $\|\Theta\|^2$ scaled to lie between 0 and 1.
+# the two mixed classes alone. Below the drops we plot the [overlap](semantics.ipynb#the-papers-resolution) of the two tasks' features, which is $\|\Theta\|^2$ scaled to lie between 0 and 1.
 
 # %% tags=["remove-input"]
 designs = {
