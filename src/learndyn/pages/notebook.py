@@ -186,7 +186,7 @@ class Lab:
             notes["The published book has larger runs too, which its text may describe."] = None
         if stored := [run for run in runs if run.stored]:
             seconds = sum(cost(chapter, run.experiment, run.settings) for run in stored)
-            names = (LARGE * self._is_large(run) + run.experiment.name for run in stored)
+            names = ((LARGE if self._is_large(run) else "") + run.experiment.name for run in stored)
             listed = ",".join(dict.fromkeys(names))
             origin = (
                 f"Stored result. Recompute it, in about {duration(seconds)} on one core, with "

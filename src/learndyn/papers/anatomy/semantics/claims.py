@@ -153,8 +153,6 @@ def a11b(run: SemanticRun) -> Finding:
 
 
 _ELSEWHERE = "in a VGG, in a DenseNet, with other classes and on CIFAR-100."
-_OTHER_DATA = ("other classes", "CIFAR-100")
-_ON_OTHER_DATA = "with other classes of CIFAR-10, and on CIFAR-100."
 
 
 def _recurs(met: list[bool]) -> Finding:
@@ -197,15 +195,27 @@ def a12b(*runs: SemanticRun) -> Finding:
     return _recurs([bool(np.all(_excess(run) > 0)) for run in runs])
 
 
-@claim(
+def _on_other_data(
+    id: str, effect: str, signs: str, evidence: str
+) -> Callable[[Callable[..., Finding]], Claim]:
+    return claim(
+        id,
+        f"Within one architecture, the {effect} effect does not depend on the choice of classes.",
+        VARIANTS["other classes"],
+        VARIANTS["CIFAR-100"],
+        origin="paper",
+        criterion=f"{signs} with other classes of CIFAR-10, and on CIFAR-100.",
+        evidence=evidence,
+        guessed="the further classes",
+        **ON_SUBSETS,
+    )
+
+
+@_on_other_data(
     "A12c",
-    "Within one architecture, the first effect does not depend on the choice of classes.",
-    *(VARIANTS[name] for name in _OTHER_DATA),
-    origin="paper",
-    criterion=f"The sign of A10 recurs {_ON_OTHER_DATA}",
-    evidence="On CIFAR-100 the similar task does the more harm, in every seed.",
-    guessed="the further classes",
-    **ON_SUBSETS,
+    "first",
+    "The sign of A10 recurs",
+    "On CIFAR-100 the similar task does the more harm, in every seed.",
 )
 def a12c(*runs: SemanticRun) -> Finding:
     classes, cifar100 = (_gap(run).mean(axis=1) for run in runs)
@@ -218,15 +228,11 @@ def a12c(*runs: SemanticRun) -> Finding:
     )
 
 
-@claim(
+@_on_other_data(
     "A12d",
-    "Within one architecture, the second effect does not depend on the choice of classes.",
-    *(VARIANTS[name] for name in _OTHER_DATA),
-    origin="paper",
-    criterion=f"The signs of A11a recur {_ON_OTHER_DATA}",
-    evidence="With the other classes, the old animals drop more after either task.",
-    guessed="the further classes",
-    **ON_SUBSETS,
+    "second",
+    "The signs of A11a recur",
+    "With the other classes, the old animals drop more after either task.",
 )
 def a12d(*runs: SemanticRun) -> Finding:
     classes, cifar100 = map(_excess, runs)
