@@ -12,6 +12,7 @@ NOTEBOOK = Notebook(
         experiments.VGG,
         experiments.DENSENET,
         experiments.PAPER_VGG,
+        experiments.VGG_BFLOAT16,
         experiments.SHIFTED,
         experiments.SHIFTED_FREEZING,
         *experiments.SPLITS,
@@ -30,6 +31,7 @@ NOTEBOOK = Notebook(
         claims.a26,
         claims.a26b,
         claims.a26c,
+        claims.a27,
     ),
     knobs=("width", "new_rate", "runs"),
 )

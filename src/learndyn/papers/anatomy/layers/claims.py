@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from learndyn.base.checks import Array
-from learndyn.lab.claims import Claim, Finding, Origin, claim
+from learndyn.lab.claims import Claim, Finding, Origin, claim, require
 from learndyn.lab.experiment import Experiment, Run
 from learndyn.papers.anatomy.layers import experiments
 from learndyn.papers.anatomy.layers.experiments import Dissection, Freezing
@@ -210,6 +210,16 @@ a5c = claim(
 )(_resets)
 
 
+def _side_by_side(*runs: DissectionRun) -> dict[str, Array]:
+    result = Dissection.stack([run.result.mean(axis=(0, 1)) for run in runs], (len(runs),))
+    return {
+        "drop": result.before - result.after,
+        "first": result.cka[:, 0],
+        "last": result.cka[:, -1],
+        "share": result.recovered(result.top[:, 1]),
+    }
+
+
 @claim(
     "A25",
     "The findings do not depend on how CIFAR-10's classes are split.",
@@ -221,17 +231,13 @@ a5c = claim(
 )
 def a25(*runs: DissectionRun) -> Finding:
     met = [judge(run).holds for run in runs for _, _, judge in _FINDINGS.values()]
-    result = Dissection.stack([run.result.mean(axis=(0, 1)) for run in runs], (len(runs),))
     return Finding(
         "{met} of the {checks} criteria are met. The drops are {drop:.1f}; CKA is {first:.2f} at "
         "stage 1 and {last:.2f} at stage 5; the top two stages recover {share:.0%}",
         all(met),
         met=sum(map(bool, met)),
         checks=len(met),
-        drop=result.before - result.after,
-        first=result.cka[:, 0],
-        last=result.cka[:, -1],
-        share=result.recovered(result.top[:, 1]),
+        **_side_by_side(*runs),
     )
 
 
@@ -278,3 +284,28 @@ a26b = claim(
 def a26c(run: Run[TaskPair, Separation], *, least: float = _LEAST, lead: float = _LEAD) -> Finding:
     result = run.result.mean(axis=1)
     return _top_two(result, recovered(result.before, result.after, result.top[:, 1]), least, lead)
+
+
+@claim(
+    "A27",
+    "Training in bfloat16 changes none of the findings about the VGG's stages.",
+    experiments.VGG,
+    experiments.VGG_BFLOAT16,
+    origin="ours",
+    criterion="Each of the criteria of A1b, A2b and A4b is met both in float32 and in bfloat16, "
+    "or in neither.",
+    **ON_SUBSETS,
+)
+def a27(full: DissectionRun, half: DissectionRun) -> Finding:
+    in_bfloat16 = "bfloat16" in full.provenance.get("hardware", "")
+    require(not in_bfloat16, "both runs were in bfloat16; set vgg.precision to full")
+    same = [judge(full).holds == judge(half).holds for _, _, judge in _FINDINGS.values()]
+    return Finding(
+        "{same} of the {checks} outcomes are the same. In float32 and in bfloat16, the drops are "
+        "{drop:.1f}; CKA is {first:.2f} at stage 1 and {last:.2f} at stage 5; the top two stages "
+        "recover {share:.0%}",
+        all(same),
+        same=sum(same),
+        checks=len(same),
+        **_side_by_side(full, half),
+    )

@@ -110,6 +110,8 @@ DENSENET = _dissection("densenet", TaskPair(networks=("densenet",)))
 _FLOAT32: dict[str, Any] = {"precision": "full"}
 _ONE_RUN = paper_size(_VGG, runs=1, similarity_examples=2000, **_FLOAT32)
 PAPER_VGG = replace(_dissection("paper_vgg", _ONE_RUN, **_FLOAT32), full_size="cpu")
+_BFLOAT16: dict[str, Any] = {"precision": "bfloat16"}
+VGG_BFLOAT16 = _dissection("vgg_bfloat16", _VGG.changed(**_BFLOAT16), **_BFLOAT16)
 SHIFTED = _dissection("shift", TaskPair(**SHIFT), **IN_THE_VGG)
 SPLITS = tuple(_dissection(f"split_{n}", _random_split(n), **IN_THE_VGG) for n in (1, 2))
 
