@@ -14,6 +14,8 @@ from learndyn.papers.anatomy.layers.experiments import (
     FREEZING,
     PAPER_VGG,
     RESNET,
+    VGG,
+    VGG_BFLOAT16,
     Dissection,
     dissect,
 )
@@ -141,6 +143,25 @@ def test_the_precision_reaches_training_and_not_the_stored_weights():
     )
     assert mixed.dtype == full.dtype
     assert 0 < (mixed - full).norm() < 0.05 * full.norm()
+
+
+@pytest.mark.parametrize(
+    ("full", "half", "hardware", "expected"),
+    [
+        (65, 62, "", Verdict.HOLDS),
+        (52, 54, "", Verdict.HOLDS),
+        (65, 54, "", Verdict.DOES_NOT_HOLD),
+        (54, 65, "", Verdict.DOES_NOT_HOLD),
+        (65, 62, "bfloat16", Verdict.NOT_RUN),
+    ],
+)
+def test_two_precisions_agree_on_a_miss_as_on_a_hit(full, half, hardware, expected):
+    def run(experiment, top, **provenance):
+        one = Dissection(70, 50, 70, 50, np.linspace(1, 0.5, 5), np.full(5, top), np.full(5, 45))
+        return Run(experiment, experiment.cpu, Dissection.stack([one] * 3, (1, 3)), provenance)
+
+    runs = [run(VGG, full, hardware=hardware), run(VGG_BFLOAT16, half, hardware="bfloat16")]
+    assert CLAIMS["A27"].assess(runs, "cpu").verdict == expected
 
 
 def test_each_parts_fisher_information_is_the_median_of_its_definition():
