@@ -267,6 +267,32 @@ lab.judge("A25")
 lab.judge("A1d", "A2d", "A4d")
 
 # %% [markdown]
+# ## Training in bfloat16
+#
+# Where the hardware allows, the `gpu` size trains in [bfloat16](../guide/speed/anatomy.md#precision). That format keeps 8 significant bits of
+# each number, where float32 keeps 24. The weights and every measurement stay in float32, but each step is far coarser. Could that change a finding?
+# We repeated the narrow VGG's study in bfloat16, from the same seeds.
+
+# %% tags=["remove-input"]
+precisions = {"In float32": narrow[0], "In bfloat16": lab.run(experiments.VGG_BFLOAT16)}
+lab.show(
+    "precision",
+    figures.dissections(precisions),
+    *precisions.values(),
+    caption="The narrow VGG at two precisions. The resets agree closely, and CKA a little less. "
+    "The run in bfloat16 was on another kind of processor, which emulated that format.",
+    alt="For each precision, CKA falls with the stage, and resetting from the top brings back more "
+    "accuracy than resetting from the bottom.",
+)
+lab.judge("A27")
+
+# %% [markdown]
+# On all three seeds together, the findings are the same: the VGG forgets, its deep stages change most, and its top two recover too little. Their share is
+# <span data-record="A27.share">28% and 34%</span> in the two runs, a little short of the limit in A4b. One pair of seeds just reaches that limit in bfloat16, and so the trials disagree.
+# The largest difference is in stage 5's CKA, at <span data-record="A27.last">0.53 and 0.37</span>. Three seeds are too few to say whether the precision causes it.
+#
+# This check covers neither BatchNorm nor the paper's size. No other result in this chapter depends on it, since all of them were trained in float32.
+#
 # ## Where we differ from the paper
 #
 # - The ResNet and the DenseNet are narrow. In narrow runs, the second task's high learning rate stands in for the paper's many more steps.
