@@ -169,35 +169,59 @@ lab.judge("A16", "A17")
 # To look for this peak on CIFAR-10, the paper blends two tasks by *mixup*. In our version, each image of the second task
 # is $(1 - \lambda)\, x_1 + \lambda\, x_2$, for an image $x_1$ of an old class and an image $x_2$ of a new
 # one, and its label is mixed likewise. At $\lambda = 0$ the second task is those old classes again, with a new head.
-# The drop is measured on them. These runs use the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds).
+# The drop is measured on them. The network is the [large VGG](layers.ipynb#split-cifar-10). Each task has 2,500 images of a class, which is half of what CIFAR-10 has, so that
+# the second task's images are all unseen.
 #
 # We also run the frozen-feature model on that network's features. It keeps the old head, gives each image the label of its larger part, and is scored on
 # the two mixed classes alone. Below the drops we plot the [overlap](semantics.ipynb#the-papers-resolution) of the two tasks' features, which is $\|\Theta\|^2$ scaled to lie between 0 and 1.
 
 # %% tags=["remove-input"]
-designs = {
-    "Four old classes": lab.run(mixup.MIXUP),
-    "Two": lab.run(mixup.TWO_CLASS_MIXUP),
-    "Two, and others": lab.run(mixup.OTHER_MIXUP),
+paths = {
+    "Four old classes": mixup.MIXUP,
+    "Two": mixup.TWO_CLASS_MIXUP,
+    "Two, and others": mixup.OTHER_MIXUP,
 }
+large = {name: lab.largest(path) for name, path in paths.items()}
 lab.show(
-    "mixup",
-    figures.mixups(designs),
-    *designs.values(),
-    caption="Forgetting along three mixup paths. On the left, deer and dogs turn into airplanes and "
+    "large_mixup",
+    figures.mixups(large),
+    *large.values(),
+    caption="Forgetting along three mixup paths, in a VGG. On the left, deer and dogs turn into airplanes and "
     "automobiles. In the other two, ships and trucks turn into cats and horses; on the right, "
     "the first task also has a class of other things. Bars are one standard deviation over seeds.",
-    alt="The drop against the mixing share, for the network, the network with its statistics redone "
-    "and the frozen-feature model, above the features' overlap.",
+    alt="The drop against the mixing share, for the network and the frozen-feature model, above the "
+    "features' overlap. The network's drop levels off on the left, and rises to the end in the other two.",
 )
 lab.judge("A14a", "A14c")
 
 # %% [markdown]
-# On our paths the ResNet has no peak. With its statistics redone, the drop is largest at the far end of
-# all three. The four-class path does have its largest raw drop just inside the near end, but the lead is
-# only <span data-record="A14a.stored">1.7</span> points, and it belongs to BatchNorm, as in the [puzzle](semantics.ipynb).
-# The frozen-feature model steps up at $\lambda = \frac12$, where its labels change over. On the four-class path
-# it then has a slight peak, as the paper predicts; on the others, little or none. That peak's lead of <span data-record="A14a.frozen">3.1</span> points would just meet the criterion.
+# None of our paths has a clear peak in the network's drop. From two old classes, the drop rises all the way to the far end. From four, it rises until $\lambda = 0.4$ and then
+# levels off. That point leads the far end by <span data-record="A14a.lead">1.7</span> points, which is less than the seeds differ by. At $\lambda = 0$ the drop is
+# negative, since the second task is then more practice at the classes that we score.
+#
+# The overlaps suggest why the middle path has no peak. A network that knows only two classes puts all images along nearly the same direction, so the
+# overlap stays near 1, and the path never reaches a dissimilar task. The frozen-feature model forgets next to nothing there, so it does not account for the network's drop.
+# The class of other things brings the overlap down. The model then peaks at $\lambda = 0.75$, as the paper predicts, though most of that lead comes from one seed.
+# Its step at $\lambda = \frac12$ is where its labels change over.
+#
+# The [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds) has BatchNorm, and shows how that could mislead.
+
+# %% tags=["remove-input"]
+narrow = {name: lab.run(path) for name, path in paths.items()}
+lab.show(
+    "mixup",
+    figures.mixups(narrow),
+    *narrow.values(),
+    caption="The same paths in the narrow ResNet. The blue drops are with BatchNorm's statistics "
+    "measured afresh on the first task.",
+    alt="The drop against the mixing share, for the network, the network with its statistics redone "
+    "and the frozen-feature model, above the features' overlap.",
+)
+
+# %% [markdown]
+# On the four-class path its drop is largest just inside the near end, by <span data-record="A14a.small.stored">1.7</span> points. But that belongs to the running statistics, as in
+# the [puzzle](semantics.ipynb). Once they are redone, the drop is largest at the far end of all three paths. The frozen-feature model
+# has a slight peak on the four-class path, of <span data-record="A14a.small.frozen">3.1</span> points, which it lacks in the large VGG.
 #
 # A path that reaches a truly separate task should show the peak. So here is one of our own. Digits lie
 # at the left of a wide canvas, and the second task is other images of the same digits, moved to the right. An MLP learns
@@ -221,12 +245,12 @@ lab.judge("A14b")
 # either end it loses nothing. So the paper's curve exists, when the path runs all the way from one task to
 # a separate one. Mixup between CIFAR-10's classes may simply never get that far. The last
 # layer's overlap does not tell the two cases apart, though: it ends near a half for the digits, and
-# on two of the three mixup paths too.
+# as low or lower on two of the three mixup paths.
 #
 # ## Where we differ from the paper
 #
 # - We know that the paper interpolates between data sets, but not the details. The three mixup designs are our
-#   own, so A14a and A14c are claims of ours. The designs were not tuned to show a peak, and have not been run in a large network.
+#   own, so A14a and A14c are claims of ours. The designs were not tuned to show a peak.
 # - The shifted digits are an analogue, and no replication.
 # - As we recall it, the paper rotates in planes that pair the old features' largest singular directions
 #   with their smallest. That is the paired form. The padded one is ours, and is exact.

@@ -17,8 +17,8 @@
 # hump in a teacher-student model, but only if the student left a unit idle on the first task.
 #
 # The anatomy paper reports the hump on CIFAR-10 too. We found it on
-# [shifted digits](../anatomy/model.ipynb#intermediate-similarity), but not in our ResNet on our own mixup
-# paths. Perhaps ordinary training does not specialise that network. If we force it to, does the hump appear?
+# [shifted digits](../anatomy/model.ipynb#intermediate-similarity), but not clearly on our own mixup
+# paths. Perhaps ordinary training does not specialise those networks. If we force one to specialise, does the hump appear?
 
 # %% [markdown] tags=["remove-cell"]
 # **To run this notebook**, install the library `learning-dynamics`: its wheel is on the book's page

@@ -22,6 +22,8 @@ from learndyn.papers.anatomy.layers.experiments import (
 from learndyn.papers.anatomy.layers.statistics import STATISTICS
 from learndyn.papers.anatomy.model.claims import peak
 from learndyn.papers.anatomy.model.equations import EQUATIONS
+from learndyn.papers.anatomy.model.figures import mixups
+from learndyn.papers.anatomy.model.mixup import MIXUP, Mixup
 from learndyn.papers.anatomy.remedies.fisher import FISHER, importance
 from learndyn.papers.anatomy.semantics.experiments import SEMANTICS, Interference
 from learndyn.papers.anatomy.semantics.figures import other_class
@@ -190,3 +192,12 @@ def test_networks_with_different_numbers_of_seeds_are_each_drawn_whole():
     figure = other_class({"few": run([0.2, 0.4]), "more": run([0.1, 0.2, 0.9])})
     heights = [bar.get_height() for bar in figure.axes[0].patches]
     assert heights == pytest.approx([0.3, 0.4, 0.3, 0.4])
+
+
+@pytest.mark.parametrize(("network", "has_statistics"), [("resnet", True), ("vgg", False)])
+def test_mixup_shows_redone_statistics_only_where_there_are_some(network, has_statistics):
+    seeds = [Mixup(*np.full((4, 6), seed)) for seed in range(5)]
+    run = Run(MIXUP, MIXUP.cpu.changed(networks=network), Mixup.stack(seeds, (1, 5)))
+    _, labels = mixups({"path": run}).axes[0].get_legend_handles_labels()
+    assert ("with statistics redone" in labels) == has_statistics
+    assert ("stored statistics" in CLAIMS["A14a"].assess([run], "cpu").measured) == has_statistics

@@ -55,18 +55,21 @@ def _peaks(run: MixupRun, measure: str) -> tuple[Array, Array, Array]:
     "Along our mixup path between two tasks, forgetting is worst at intermediate similarity.",
     mixup.MIXUP,
     origin="ours",
-    evidence="The drop is largest at the far end. The path and the redone statistics are our "
-    "design, so this does not test the paper's own interpolation.",
+    evidence="The drop levels off inside the path, and its lead of {lead} points is within the "
+    "scatter between seeds. The path is our design, so this does not test the paper's own "
+    "interpolation.",
+    within_noise=True,
     criterion=f"With BatchNorm's statistics redone, the drop at some interior λ {PEAK}.",
     **ON_SUBSETS,
 )
 def a14a(run: MixupRun) -> Finding:
     (_, lead, clear) = _peaks(run, "redone")
     (place, stored, _) = _peaks(run, "stored")
+    batchnorm = ". With the stored statistics it is {stored:.1f}"
     return Finding(
-        "the largest interior drop, less that at the higher end, is {lead:.1f} points. With the "
-        "stored statistics it is {stored:.1f}, at λ = {place:g}, and in the frozen-feature model "
-        "{frozen:.1f}",
+        "the largest interior drop, less that at the higher end, is {lead:.1f} points"
+        + ("" if run.settings.networks == ("vgg",) else batchnorm)
+        + ", at λ = {place:g}, and in the frozen-feature model {frozen:.1f}",
         clear.all(),
         lead=lead,
         stored=stored,

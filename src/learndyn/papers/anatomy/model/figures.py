@@ -46,7 +46,7 @@ def rotation(run: Run[RotationSettings, Rotation], index: int) -> Figure:
 
 
 def mixups(runs: Mapping[str, Run[MixupSettings, Mixup]]) -> Figure:
-    """Three kinds of drop against λ, over the features' overlap, in a column for each design."""
+    """Each kind of drop against λ, over the features' overlap, in a column for each design."""
     titles = [*runs, *[""] * len(runs)]
     shape = {"columns": len(runs), "height": 2.3, "height_ratios": (2, 1)}
     figure, axes = panels(*titles, sharey="row", sharex=True, **shape)  # type: ignore[arg-type]
@@ -54,7 +54,8 @@ def mixups(runs: Mapping[str, Run[MixupSettings, Mixup]]) -> Figure:
         shares = run.settings.shares
         result = run.result[0]
         for field, (label, colour) in _SCORES.items():
-            curve(upper, shares, getattr(result, field), color=colour, label=label)
+            if field != "redone" or run.settings.networks[0] != "vgg":  # It has no statistics.
+                curve(upper, shares, getattr(result, field), color=colour, label=label)
         curve(lower, shares, result.overlap, color=BLACK)
         lower.set(xlabel="new classes' share, λ", ylim=(0, 1.08))
     axes[0].set_ylabel(_DROP)
