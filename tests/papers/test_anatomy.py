@@ -200,4 +200,5 @@ def test_mixup_shows_redone_statistics_only_where_there_are_some(network, has_st
     run = Run(MIXUP, MIXUP.cpu.changed(networks=network), Mixup.stack(seeds, (1, 5)))
     _, labels = mixups({"path": run}).axes[0].get_legend_handles_labels()
     assert ("with statistics redone" in labels) == has_statistics
-    assert ("stored statistics" in CLAIMS["A14a"].assess([run], "cpu").measured) == has_statistics
+    finding = CLAIMS["A14a"].assess([run], "cpu").finding
+    assert ("stored statistics" in finding.text) == has_statistics
