@@ -138,7 +138,7 @@ lab.judge("A21", "A21b", "A22", "A22b")
 #
 # ## Three ways to keep more
 #
-# The first of these is tried in the large VGG, and the other two in the narrow ResNet.
+# The first two of these are tried in the large VGG, and the third in the narrow ResNet.
 #
 # ### A top for each task
 #
@@ -163,23 +163,24 @@ lab.judge("A20")
 # little. *Headfirst* training lets the head learn alone for some epochs, before the body is released.
 
 # %% tags=["remove-input"]
-headfirst = lab.run(experiments.HEADFIRST)
+headfirst = lab.largest(experiments.HEADFIRST)
 lab.show(
     "headfirst",
     figures.headfirst(headfirst),
     headfirst,
-    caption="Training the head first. Every run then trains the whole network for the same nine "
-    "epochs.",
+    caption="Training the head first saves a little of the first task. Every run then trains the "
+    "whole network for the same number of epochs. Bars are one standard deviation over seeds.",
     alt="Both tasks' accuracy, and the distance that the weights moved, against the number of epochs "
     "for the head alone.",
 )
 lab.judge("A19")
 
 # %% [markdown]
-# With five such epochs the first task changes by <span data-record="A19.old">+1.9</span> points, and the second by <span data-record="A19.new">−1.5</span>. Both numbers
-# are smaller than the scatter between seeds, and the weights move as far as they did. One epoch seems
-# to help more, and two not at all. With three seeds at
-# this size, we cannot say whether it helps.
+# It helps a little. With five such epochs the first task changes by <span data-record="A19.old">+2.0</span> points, and the second by <span data-record="A19.new">−0.7</span>, though
+# in one seed the first task loses. Shorter is better here: one epoch or two gain four to five points in every seed, which is about a fifth of the drop.
+# The gain does not come from staying nearer to $\theta_1$. The weights, with the new head among them, end slightly further away.
+#
+# The narrow ResNet gains about as much from five epochs, <span data-record="A19.small.old">+1.9</span> points, but there the trials disagree.
 #
 # ### A wider network
 #
