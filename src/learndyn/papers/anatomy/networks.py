@@ -88,6 +88,10 @@ class FirstTask(Repeated, OnDevice):
         size = "narrow" if self.size == "narrow" else "large"
         return f"{size} {' and '.join(NETWORKS[network] for network in self.networks)}"
 
+    def has_batchnorm(self) -> bool:
+        """Tell whether any of the networks has running statistics to redo."""
+        return self.networks != ("vgg",)
+
     def class_fields(self) -> tuple[str, ...]:
         """Name the settings that list classes."""
         return ("old",)

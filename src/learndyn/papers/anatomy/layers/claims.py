@@ -43,7 +43,7 @@ def _forgets(run: DissectionRun, *, least: float = 10) -> Finding:
     redone = ", or {recalibrated:.1f} with BatchNorm's statistics redone"
     return Finding(
         "it falls from {before:.1f} to {after:.1f}"
-        + ("" if run.settings.networks == ("vgg",) else redone)
+        + (redone if run.settings.has_batchnorm() else "")
         + ", while the second task reaches {new:.1f}",
         np.all(result.before - result.after >= least),
         before=result.before,

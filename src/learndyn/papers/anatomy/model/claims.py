@@ -68,7 +68,7 @@ def a14a(run: MixupRun) -> Finding:
     batchnorm = ". With the stored statistics it is {stored:.1f}"
     return Finding(
         "the largest interior drop, less that at the higher end, is {lead:.1f} points"
-        + ("" if run.settings.networks == ("vgg",) else batchnorm)
+        + (batchnorm if run.settings.has_batchnorm() else "")
         + ", at λ = {place:g}, and in the frozen-feature model {frozen:.1f}",
         clear.all(),
         lead=lead,

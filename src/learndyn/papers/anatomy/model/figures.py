@@ -54,7 +54,7 @@ def mixups(runs: Mapping[str, Run[MixupSettings, Mixup]]) -> Figure:
         shares = run.settings.shares
         result = run.result[0]
         for field, (label, colour) in _SCORES.items():
-            if field != "redone" or run.settings.networks[0] != "vgg":  # It has no statistics.
+            if field != "redone" or run.settings.has_batchnorm():
                 curve(upper, shares, getattr(result, field), color=colour, label=label)
         curve(lower, shares, result.overlap, color=BLACK)
         lower.set(xlabel="new classes' share, λ", ylim=(0, 1.08))

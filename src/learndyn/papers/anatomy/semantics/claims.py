@@ -50,7 +50,7 @@ def _similar_harms_less(run: SemanticRun) -> Finding:
     redone = ". With BatchNorm's statistics redone the gap is {redone:.1f}"
     return Finding(
         "it drops by {animals:.1f} after animals and {objects:.1f} after objects, a gap of "
-        "{gap:.1f} ± {error:.1f}" + ("" if run.settings.networks == ("vgg",) else redone),
+        "{gap:.1f} ± {error:.1f}" + (redone if run.settings.has_batchnorm() else ""),
         np.all(gap > 0),
         animals=drop[:, ANIMALS],
         objects=drop[:, OBJECTS],
