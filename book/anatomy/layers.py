@@ -279,7 +279,7 @@ lab.show(
     "precision",
     figures.dissections(precisions),
     *precisions.values(),
-    caption="The narrow VGG at two precisions. The resets agree closely, and CKA a little less. "
+    caption="The narrow VGG at two precisions. The resets agree closely. CKA is lower in bfloat16, most of all at the top. "
     "The run in bfloat16 was on another kind of processor, which emulated that format.",
     alt="For each precision, CKA falls with the stage, and resetting from the top brings back more "
     "accuracy than resetting from the bottom.",
