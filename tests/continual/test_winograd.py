@@ -28,7 +28,10 @@ def compare(layer, images, limit):
     for a, b in zip(ours, theirs, strict=True):
         assert a.shape == b.shape
         assert (a - b).norm() <= limit * b.norm()
-    return ours[0].grad_fn.name() == "_ConvolutionBackward"
+    node = ours[0].grad_fn
+    while node.name().startswith(("Clone", "Slice")):
+        node = node.next_functions[0][0]
+    return node.name() == "_ConvolutionBackward"
 
 
 @pytest.mark.parametrize(("dtype", "limit"), [(torch.float32, 5e-5), (torch.float64, 1e-13)])
@@ -40,6 +43,15 @@ def test_the_output_and_every_gradient_are_torchs(shape, dtype, limit):
         layer = nn.Conv2d(inputs, outputs, 3, padding=1, bias=shape[1] % 2 == 0).to(dtype)
     images = torch.tensor(rng.normal(size=(rng.integers(1, 70), inputs, *shape)), dtype=dtype)
     assert compare(layer, images.requires_grad_(), limit)
+
+
+@pytest.mark.parametrize("bias", [True, False])
+@pytest.mark.parametrize("outputs", [12, 15, 28])
+def test_a_few_outputs_short_of_a_multiple_are_made_up_and_dropped_again(outputs, bias):
+    with seeded(0):
+        layer = nn.Conv2d(48, outputs, 3, padding=1, bias=bias).double()
+        images = torch.randn(3, 48, 6, 5).double()
+    assert compare(layer, images.requires_grad_(), 1e-13)
 
 
 @pytest.mark.parametrize("frozen", [["weight"], ["bias"], ["weight", "bias"]])
@@ -61,14 +73,15 @@ def test_a_frozen_parameter_still_passes_the_gradient_on(frozen):
         {"dilation": 2},
         {"groups": 2},
         {"kernel_size": (3, 1)},
-        {"out_channels": 12},
+        {"out_channels": 11},
+        {"in_channels": 28},
         {"dtype": torch.bfloat16},
     ],
 )
 def test_any_other_convolution_is_left_to_torch(change):
     options = {"in_channels": 32, "out_channels": 32, "kernel_size": 3, "padding": 1} | change
     with seeded(0):
-        layer, images = nn.Conv2d(**options), torch.randn(2, 32, 6, 6)
+        layer, images = nn.Conv2d(**options), torch.randn(2, options["in_channels"], 6, 6)
     assert not compare(layer, images.to(layer.weight.dtype), 0)
 
 
@@ -78,13 +91,16 @@ def test_a_mismatch_of_channels_gets_torchs_error():
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("kind", [nets.VGG, nets.ResNet])
-def test_auto_takes_the_same_steps_and_uses_it_only_on_one_thread(kind, threads, monkeypatch):
+@pytest.mark.parametrize(
+    ("kind", "size"),
+    [(nets.VGG, {"width": 0.25}), (nets.ResNet, {"width": 0.25}), (nets.DenseNet, {"layers": 1})],
+)
+def test_auto_takes_the_same_steps_and_uses_it_only_on_one_thread(kind, size, threads, monkeypatch):
     monkeypatch.setattr(loop, "resolve_precision", lambda *_: "full")
     monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
     with seeded(0):
         x, y = torch.randn(12, 3, 8, 8), torch.arange(12) % 3
-    model = kind(3, width=0.25, seed=0).double()
+    model = kind(3, seed=0, **size).double()
     sgd = {"learning_rate": 0.01, "momentum": 0.9, "batch_size": 6, "test": "none"}
     full, auto = (
         nn.utils.parameters_to_vector(p.contiguous() for p in run.model.parameters()).detach()

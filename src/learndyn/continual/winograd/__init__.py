@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
+from torch.nn.functional import pad
 from torch.overrides import TorchFunctionMode
 
 from learndyn.base.checks import Array
@@ -15,6 +16,7 @@ from learndyn.continual.winograd.vectors import LANES, G
 
 _KNOWN = ("torch.nn.modules.", "learndyn.nets.")
 _PLAIN = ((1, 1), (1, 1), (1, 1), 1)  # Stride, padding, dilation and groups.
+_SPARE = 4  # The most output channels that are computed only to fill the lanes.
 
 
 def can_use_winograd(model: nn.Module) -> bool:
@@ -30,14 +32,14 @@ class Winograd(TorchFunctionMode):
     """A context in which the convolutions that suit the algorithm use it, on one thread.
 
     They are those of a 3×3 ``Conv2d`` that keeps the image's size, with a multiple of 16 channels
-    on either side. They can be differentiated once.
+    on either side, or up to four fewer outputs. They can be differentiated once.
     """
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         if func is torch.conv2d and args[3:] == _PLAIN and _suits(*args[:2]):
-            return _Convolution.apply(*args[:3])
+            return _filled(*args[:3])
         return func(*args, **kwargs or {})
 
 
@@ -45,13 +47,23 @@ def _suits(images: Tensor, weight: Tensor) -> bool:
     outputs, inputs, *window = weight.shape
     return (
         window == [3, 3]
-        and outputs % LANES == inputs % LANES == 0
+        and inputs % LANES == 0
+        and -outputs % LANES <= _SPARE
         and images.ndim == 4
         and images.shape[1] == inputs
         and images.numel() > 0
         and images.is_cpu
         and images.dtype == weight.dtype in (torch.float32, torch.float64)
     )
+
+
+def _filled(images: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """Convolve, with filters of zeros to make up a whole number of lanes."""
+    if not (spare := -len(weight) % LANES):
+        return _Convolution.apply(images, weight, bias)
+    bias = None if bias is None else pad(bias, (0, spare))
+    out = _Convolution.apply(images, pad(weight, (0, 0, 0, 0, 0, 0, 0, spare)), bias)
+    return out[:, : len(weight)].contiguous(memory_format=torch.channels_last)
 
 
 class _Convolution(torch.autograd.Function):
