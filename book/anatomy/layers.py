@@ -296,7 +296,7 @@ lab.judge("A27")
 # ## Where we differ from the paper
 #
 # - The ResNet and the DenseNet are narrow. In narrow runs, the second task's high learning rate stands in for the paper's many more steps.
-#   The `gpu` size has both networks at the paper's size, and we have not run those.
+#   The `gpu` size has both networks at the paper's size, and we have not finished those runs.
 # - Our large runs of freezing and of the shift are of the VGG alone, and the smaller runs on those cards are of the
 #   narrow ResNet. So they differ in kind as well as in size.
 # - The learning rates, the DenseNet's depth and the details of each protocol are our choice. The
