@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.modules import module as every_module
 
 from learndyn.base.checks import Array
 from learndyn.continual import mlp_step
+from learndyn.continual.hooks import is_intercepted
 from learndyn.continual.learner import Learner
 from learndyn.continual.tasks import Batch
 from learndyn.models.arrays import require_pairs
-from learndyn.models.closures import HOOKS
 from learndyn.models.model import Model
 from learndyn.models.objectives import Objective
 from learndyn.nets import MLP
@@ -33,9 +32,7 @@ def can_fuse(model: nn.Module) -> bool:
         and len({m.p for m in modules if isinstance(m, Dropout)}) <= 1
         and all(p.requires_grad and p.is_cpu and not p._backward_hooks for p in parameters)
         and parameters[0].dtype in (torch.float32, torch.float64)
-        and not any("forward" in vars(m) for m in modules)
-        and not any(getattr(m, hooks) for m in modules for hooks in HOOKS)
-        and not any(getattr(every_module, f"_global{hooks}") for hooks in HOOKS)
+        and not is_intercepted(model)
     )
 
 

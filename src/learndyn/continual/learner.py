@@ -3,8 +3,8 @@
 Methods talk to this interface alone, so each is written once for autograd and the fused path.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from learndyn.base.checks import require_memory
 from learndyn.base.errors import InputError
+from learndyn.continual.dense import by_blocks
 from learndyn.continual.optimizers import MakeOptimizer, TorchSteps
 from learndyn.continual.tasks import Batch
 from learndyn.continual.winograd import Winograd
@@ -39,7 +40,8 @@ class Learner:
         loss: The sum of the losses of all the batches differentiated so far.
         change_loss: If set, maps a batch, its outputs and its loss to the loss that is used.
         mixed: Whether gradients are taken under bfloat16 autocast.
-        winograd: Whether, failing that, 3×3 convolutions use Winograd's algorithm.
+        winograd: Whether, failing that, 3×3 convolutions use Winograd's algorithm, and a
+            DenseNet's blocks our own kernels.
         fused: Whether steps take the hand-differentiated path.
     """
 
@@ -183,10 +185,16 @@ class Learner:
             module.eval()
         self._modes = [dropout, *(module.training for module in self.model.modules())]
 
-    def _casting(self) -> AbstractContextManager[Any]:
+    @contextmanager
+    def _casting(self) -> Iterator[None]:
         if self.mixed:
-            return torch.autocast(self.feed.device.type, torch.bfloat16)
-        return Winograd() if self.winograd else nullcontext()
+            with torch.autocast(self.feed.device.type, torch.bfloat16):
+                yield
+        elif self.winograd:
+            with by_blocks(self.model), Winograd():
+                yield
+        else:
+            yield
 
     def _rejoin(self) -> None:
         """Take back any parameter whose ``data`` a layer or an optimizer has replaced."""

@@ -134,7 +134,7 @@ def train(
             torch's autocast, while the weights and the tests stay in full precision. ``auto``
             does that only where the hardware has bfloat16 instructions. Elsewhere, on one thread of
             a CPU, a model of torch's or our own layers takes 3×3 convolutions by Winograd's
-            algorithm, in the weights' own precision.
+            algorithm, in the weights' own precision, and our ``DenseNet`` takes kernels of its own.
         test: After each task, test on ``all`` tasks or those ``seen`` so far; or test once at the
             end (``final``), or never (``none``). The choice does not affect the weights.
         test_batch_size: Examples in one forward pass of a test.

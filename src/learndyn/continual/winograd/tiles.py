@@ -27,8 +27,11 @@ _LINE = 16  # Numbers in a line of the cache.
 
 
 @njit(cache=True, inline="always")
-def _multiply(out: Array, a: Array, b: Array, add: bool) -> None:
-    """The rows of ``out`` and ``a`` may be overrun, up to a multiple of ``ROWS``."""
+def multiply(out: Array, a: Array, b: Array, add: bool) -> None:
+    """Set ``out`` to ``a @ b``, or ``add`` that.
+
+    The rows of ``out`` and ``a`` may be overrun, up to a multiple of ``ROWS``.
+    """
     for column in range(0, b.shape[1], LANES):
         for row in range(0, a.shape[0], ROWS):
             strips(out, a, b, row, column, add)
@@ -82,7 +85,7 @@ def convolve(images: Array, filters: Array, bias: Array, out: Array) -> None:
         for plane, (i, j) in enumerate(np.ndindex(side + 2, side + 2)):
             _fetch_ahead(images, start + _BLOCK + plane, side)
             _fetch_ahead(out, start + plane, side)
-            _multiply(products[i, j], patches[i, j, : len(some)], filters[i, j], False)
+            multiply(products[i, j], patches[i, j, : len(some)], filters[i, j], False)
         for tile in range(len(some)):
             n, i, j = some[tile, 0], some[tile, 1], some[tile, 2]
             for channel in range(len(bias)):  # Row 1 of A is all ones, so this reaches every pixel.
@@ -110,5 +113,5 @@ def filter_gradient(images: Array, errors: Array, side: int) -> tuple[Array, Arr
         for plane, (i, j) in enumerate(np.ndindex(side + 2, side + 2)):
             _fetch_ahead(images, start + _BLOCK + plane, side)
             _fetch_ahead(errors, start + _BLOCK + plane, side)
-            _multiply(by_filters[i, j], patches[i, j].T, tiles[i, j, : len(some)], start > 0)
+            multiply(by_filters[i, j], patches[i, j].T, tiles[i, j, : len(some)], start > 0)
     return by_filters, by_bias
