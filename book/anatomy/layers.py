@@ -142,18 +142,41 @@ lab.judge("A3", "A3b")
 # As the paper argues, the top matters most: each stage costs more to freeze than the one below it. But the lower stages are not free. Three of them cost the second task
 # <span data-record="A3.three">6.3</span> points, where all five cost <span data-record="A3.five">21.1</span>. Our limit for "little", set before these runs, is three points, and only the bottom stage stays within it.
 #
-# **The smaller run gives another answer.** In the narrow ResNet of the next section, three stages cost only <span data-record="A3.small.three">0.7</span> points. Its second task has a fifth of
+# **The smaller run gives another answer.** In the narrow ResNet, [below](#smaller-networks-and-other-kinds), three stages cost only <span data-record="A3.small.three">0.7</span> points. Its second task has a fifth of
 # the images and less than a third of the epochs, and so may have less to teach them.
 #
 # Freezing the lower stages does little for the *first* task. The top stages still move, and they were the ones doing the harm.
 #
+# ## A network with shortcuts
+#
+# The paper finds the same in a ResNet. Our *large* one begins with a single convolution, and each later stage is two residual blocks, with 32 to 256 channels.
+# It has the VGG's tasks and epochs, at three times the learning rate. No dense layer lies between its stages and its head.
+#
+# It also has BatchNorm. Where a card says that the running statistics are *redone*, we have measured them afresh on the first task's images.
+
+# %% tags=["remove-input"]
+resnet = lab.largest(experiments.RESNET)
+lab.show(
+    "resnet",
+    figures.dissection(resnet),
+    resnet,
+    caption="The same study in a ResNet. Here too, the top two stages do most of the forgetting.",
+    alt="CKA falls from the first stage to the fifth. Resetting two stages from the top restores "
+    "most of the accuracy, and resetting two from the bottom restores none.",
+)
+lab.judge("A1", "A2", "A4")
+
+# %% [markdown]
+# The damage is more local still. The top two stages account for <span data-record="A4.share">89%</span> of the drop, and the last alone for more than half. Resetting
+# the bottom two again brings back nothing. Redoing the statistics hardly helps, so it is the weights that have forgotten.
+#
+# The curve from the top has a dip: in every seed, resetting three stages does a little worse than resetting two. We will meet larger dips in the narrow networks.
+#
 # ## Smaller networks, and other kinds
 #
-# The paper finds the same in a ResNet and in a DenseNet. We have run those only in a *narrow* form: with a fraction of the channels, on images
-# shrunk to 16 pixels, for a few epochs, and with 5,000 images in the second task. Such a run takes minutes. A narrow VGG beside them
-# shows what the economy costs.
-#
-# The ResNet and the DenseNet have BatchNorm. Where a card says that its running statistics are *redone*, we have measured them afresh on the first task's images.
+# One seed of the large ResNet takes a core for hours. A *narrow* network takes minutes: it has a fraction of the channels, and trains on images
+# shrunk to 16 pixels, for a few epochs, with 5,000 images in the second task. The narrow VGG and ResNet show what that economy costs.
+# Beside them is the paper's third kind of network, a DenseNet, which we judge only in this form. It has BatchNorm too.
 
 # %% tags=["remove-input"]
 narrow = [lab.run(each) for each in (experiments.VGG, experiments.RESNET, experiments.DENSENET)]
@@ -166,26 +189,26 @@ lab.show(
     "are reset only from the top, so its two curves end apart.",
     alt="For each network, CKA by stage above, and accuracy against the number of stages reset below.",
 )
-lab.judge("A1", "A1c")
+lab.judge("A1c")
 
 # %% [markdown]
 # All three forget. And in all three, as the top row shows, the deep stages change most.
 
 # %% tags=["remove-input"]
-lab.judge("A2", "A2c", "A2e")
+lab.judge("A2c", "A2e")
 
 # %% [markdown]
 # The resets, in the bottom row, are less reliable.
 
 # %% tags=["remove-input"]
-lab.judge("A4", "A4c")
+lab.judge("A4c")
 
 # %% [markdown]
 # **The narrow VGG gives another answer.** Its top two stages recover only <span data-record="A4b.small.share">28%</span> of the drop,
 # against the large one's <span data-record="A4b.share">68%</span>. From the narrow run alone, we would have doubted the paper wrongly.
 # It also learns its second task at three times the rate, so width may not be the cause.
 #
-# In the narrow ResNet the top two recover <span data-record="A4.share">70%</span>. Resetting its bottom two makes matters *worse*, as in the narrow VGG, and in the
+# In the narrow ResNet the top two recover <span data-record="A4.small.share">70%</span>, so its verdict is the large one's. But resetting its bottom two makes matters *worse*, as in the narrow VGG, and in the
 # narrow DenseNet a partial reset from either end does more harm than none. A hybrid asks stages
 # that never trained together to work together, and nothing guarantees that they can. So a reset that
 # succeeds locates the damage, and one that fails says little. In the networks with BatchNorm, there is one cause that we can remove.
@@ -194,7 +217,7 @@ lab.judge("A4", "A4c")
 #
 # BatchNorm's running statistics follow the second task's images with no help from a
 # gradient. They could be doing the forgetting, and they could be what spoils a hybrid. So we redo them: with
-# $\theta_1$'s weights on the second task's images, and with $\theta_2$'s weights, or a hybrid's, on the first task's.
+# $\theta_1$'s weights on the second task's images, and with $\theta_2$'s weights, or a hybrid's, on the first task's. These runs are of the narrow networks.
 
 # %% tags=["remove-input"]
 apart = lab.run(statistics.STATISTICS)
@@ -295,8 +318,8 @@ lab.judge("A27")
 #
 # ## Where we differ from the paper
 #
-# - The ResNet and the DenseNet are narrow. In narrow runs, the second task's high learning rate stands in for the paper's many more steps.
-#   The `gpu` size has both networks at the paper's size, and we have not finished those runs.
+# - The DenseNet is narrow, and so are both networks where we take the statistics apart from the weights. The `gpu` size has them at the paper's
+#   size, and we have not finished those runs. In narrow runs, the second task's high learning rate stands in for the paper's many more steps.
 # - Our large runs of freezing and of the shift are of the VGG alone, and the smaller runs on those cards are of the
 #   narrow ResNet. So they differ in kind as well as in size.
 # - The learning rates, the DenseNet's depth and the details of each protocol are our choice. The
