@@ -27,11 +27,11 @@ STAGES = tuple(f"stage{number}" for number in range(1, 6))
 # Each network's arguments at either size, and the images that one core trains on in a second.
 _SIZES: dict[tuple[str, str], tuple[Any, dict[str, Any], float]] = {
     ("resnet", "narrow"): (ResNet, {"width": 0.25, "blocks": 1}, 3500),
-    ("resnet", "paper"): (ResNet, {"width": 1.0, "blocks": 2}, 320),
+    ("resnet", "paper"): (ResNet, {"width": 1.0, "blocks": 2}, 800),
     ("vgg", "narrow"): (VGG, {"width": 0.5, "hidden": 128}, 5000),
     ("vgg", "paper"): (VGG, {"width": 1.0, "hidden": 1024}, 4400),
     ("densenet", "narrow"): (DenseNet, {"width": 0.5, "layers": 2}, 2300),
-    ("densenet", "paper"): (DenseNet, {"width": 1.0, "layers": 6}, 250),
+    ("densenet", "paper"): (DenseNet, {"width": 1.0, "layers": 6}, 850),
 }
 # The embedded sets stand in for CIFAR label by label, and go by its class names.
 _NAMES = {"cifar10": CIFAR10, "digits": CIFAR10, "cifar100": CIFAR100, "shapes": CIFAR100}
