@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from learndyn.continual.dense.block import Block
+from learndyn.continual.dense.block import Block, Layer
 from learndyn.continual.hooks import is_intercepted
 from learndyn.continual.winograd.vectors import LANES
 from learndyn.nets.densenet import DenseNet
@@ -54,7 +54,7 @@ def _as_built(growth: int, layers: int) -> str:
     return repr(DenseNet(1, width=growth / 12, layers=layers, seed=0)[1:5])
 
 
-def _forward(model: DenseNet, images: Tensor) -> Tensor:
+def _forward(model: Any, images: Tensor) -> Tensor:
     stem, first, *stages = model
     images = stem(images)
     if images.ndim != 4 or any(side % LANES for side in images.shape[2:]):
@@ -62,7 +62,8 @@ def _forward(model: DenseNet, images: Tensor) -> Tensor:
     layers = list(first)
     # A block ends in the next stage, which begins by pooling. The last is small, and stays torch's.
     for norm, _relu, _pool, mix, *later in stages[:3]:
-        block = Block([layer.new for layer in layers], norm, images)
+        branches = [layer.new for layer in layers]
+        block = Block([Layer(new[0], new[2], new[3], new[5]) for new in branches], norm, images)
         parameters = [p for module in (*layers, norm) for p in module.parameters()]
         images, layers = mix(_Step.apply(block, images, *parameters)), later
     return nn.Sequential(*layers, *stages[3:])(images)

@@ -7,6 +7,7 @@ affine in the channel, so its two coefficients are added up over the layers, and
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -25,10 +26,19 @@ _SPREAD = np.kron(G[_SIDE], G[_SIDE])
 Gradients = dict[Tensor, Array]
 
 
+class Layer(NamedTuple):
+    """The parts of a ``DenseLayer`` that have parameters."""
+
+    first: nn.BatchNorm2d
+    mix: nn.Conv2d
+    second: nn.BatchNorm2d
+    grow: nn.Conv2d
+
+
 class _Norm:
     """A BatchNorm layer on one batch, given the sums of its inputs and of their squares."""
 
-    def __init__(self, layer: nn.BatchNorm2d, sums: Array, count: int) -> None:
+    def __init__(self, layer: Any, sums: Array, count: int) -> None:
         self.layer, self.count = layer, count
         self.mean, square = self._by_channel(sums) / count
         variance = np.maximum(square - self.mean**2, 0)
@@ -61,9 +71,7 @@ class _Norm:
 class Block:
     """Dense layers, then a BatchNorm, a ReLU and the mean of each square of four pixels."""
 
-    def __init__(
-        self, layers: Sequence[nn.Sequential], norm: nn.BatchNorm2d, images: Tensor
-    ) -> None:
+    def __init__(self, layers: Sequence[Layer], norm: nn.BatchNorm2d, images: Tensor) -> None:
         self.layers, self.norm = layers, norm
         self.examples, self.inputs, self.height, self.width = images.shape
         self.count = self.examples * self.height * self.width
@@ -98,18 +106,18 @@ class Block:
         passes.collect(self._banded(by_images), errors, self.bands, 0, owed)
         return torch.from_numpy(by_images).permute(0, 3, 1, 2), gradients
 
-    def _grow(self, layer: nn.Sequential, sums: Array) -> Array:
+    def _grow(self, layer: Layer, sums: Array) -> Array:
         """Append a layer's channels, and return their sums."""
-        first = _Norm(layer[0], sums, self.count)
-        weight = layer[2].weight.flatten(1).T.contiguous().numpy()
+        first = _Norm(layer.first, sums, self.count)
+        weight = layer.mix.weight.flatten(1).T.contiguous().numpy()
         narrow = np.empty((self.examples, self.height, self.width, weight.shape[1]), self.dtype)
         narrow_sums = np.zeros((2, narrow[0, 0].size), self.dtype)
         passes.mix(self._banded(narrow), self.bands, first.affine, weight, narrow_sums)
-        second = _Norm(layer[3], narrow_sums, self.count)
+        second = _Norm(layer.second, narrow_sums, self.count)
         self.saved.append((first, weight, second, narrow))
 
-        growth = layer[5].out_channels
-        filters = self._filters(layer[5].weight.permute(2, 3, 1, 0))
+        growth = layer.grow.out_channels
+        filters = self._filters(layer.grow.weight.permute(2, 3, 1, 0))
         new_sums, bias = np.zeros((2, growth)), np.zeros(filters.shape[3], self.dtype)
         for _, bands, active, new in self._groups(narrow, second, len(bias)):
             convolve(active, filters, bias, new)
@@ -119,8 +127,8 @@ class Block:
     def _shrink(self, index: int, errors: Array, owed: Array, gradients: Gradients) -> Array:
         """Take the errors of a layer's channels back to earlier ones. Return what those owe."""
         layer, (first, weight, second, narrow) = self.layers[index], self.saved[index]
-        start, growth = len(weight), layer[5].out_channels
-        filters = self._filters(layer[5].weight.permute(2, 3, 0, 1).flip(0, 1))
+        start, growth = len(weight), layer.grow.out_channels
+        filters = self._filters(layer.grow.weight.permute(2, 3, 0, 1).flip(0, 1))
         gated, sums = np.empty_like(narrow), np.zeros_like(second.affine)
         bias, own = np.zeros(narrow.shape[3], self.dtype), owed[:, start:].copy()
         wide = np.zeros((_SIDE + 2, _SIDE + 2, len(bias), growth + -growth % LANES), self.dtype)
@@ -130,12 +138,12 @@ class Block:
             convolve(by_new, filters, bias, gated[some])
             passes.gate(gated[some], narrow[some], second.affine, sums)
         by_filters = (_SPREAD.T @ wide.reshape(len(_SPREAD), -1)).reshape(3, 3, *wide.shape[2:])
-        gradients[layer[5].weight] = by_filters[..., :growth].transpose(3, 2, 0, 1)
+        gradients[layer.grow.weight] = by_filters[..., :growth].transpose(3, 2, 0, 1)
 
         back = self._banded(gated), self._banded(narrow), second.backward(sums, gradients)
         sums = np.zeros((2, start))
         by_weight = passes.unmix(errors, self.bands, first.affine, weight, sums, *back)
-        gradients[layer[2].weight] = by_weight.T[..., None, None]
+        gradients[layer.mix.weight] = by_weight.T[..., None, None]
         return owed[:, :start] + first.backward(sums, gradients)
 
     def _groups(
