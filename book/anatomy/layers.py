@@ -149,7 +149,7 @@ lab.judge("A3", "A3b")
 #
 # ## A network with shortcuts
 #
-# The paper finds the same in a ResNet. Our *large* one begins with a single convolution, and each later stage is two residual blocks, with 32 to 256 channels.
+# The paper also finds the forgetting near the top of a ResNet. Our *large* one begins with a single convolution, and each later stage is two residual blocks, with 32 to 256 channels.
 # It has the VGG's tasks and epochs, at three times the learning rate. No dense layer lies between its stages and its head.
 #
 # It also has BatchNorm. Where a card says that the running statistics are *redone*, we have measured them afresh on the first task's images.
