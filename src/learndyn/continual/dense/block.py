@@ -16,12 +16,12 @@ from torch import Tensor, nn
 from learndyn.base.checks import Array
 from learndyn.continual.dense import passes
 from learndyn.continual.winograd.tiles import convolve, filter_gradient
-from learndyn.continual.winograd.vectors import LANES, G
+from learndyn.continual.winograd.vectors import LANES, SPREAD
 
 _ROWS = 8  # Of an image, in a band.
 _GROUP = 4096  # Pixels that are activated and convolved together, and stay in the cache.
 _SIDE = 4  # Of Winograd's tiles.
-_SPREAD = np.kron(G[_SIDE], G[_SIDE])
+_SPREAD = SPREAD[_SIDE]
 
 Gradients = dict[Tensor, Array]
 
@@ -126,25 +126,34 @@ class Block:
 
     def _shrink(self, index: int, errors: Array, owed: Array, gradients: Gradients) -> Array:
         """Take the errors of a layer's channels back to earlier ones. Return what those owe."""
-        layer, (first, weight, second, narrow) = self.layers[index], self.saved[index]
+        layer, (first, weight, _, narrow) = self.layers[index], self.saved[index]
+        start = len(weight)
+        own = owed[:, start:].copy()
+        gated, narrow_owed = self._to_bottleneck(index, errors, own, gradients)
+        sums = np.zeros((2, start))
+        back = self._banded(gated), self._banded(narrow), narrow_owed
+        by_weight = passes.unmix(errors, self.bands, first.affine, weight, sums, *back)
+        gradients[layer.mix.weight] = by_weight.T[..., None, None]
+        return owed[:, :start] + first.backward(sums, gradients)
+
+    def _to_bottleneck(
+        self, index: int, errors: Array, owed: Array, gradients: Gradients
+    ) -> tuple[Array, Array]:
+        """Go back through a layer's 3×3 convolution and its ReLU. Return errors, and their debt."""
+        layer, (_, weight, second, narrow) = self.layers[index], self.saved[index]
         start, growth = len(weight), layer.grow.out_channels
         filters = self._filters(layer.grow.weight.permute(2, 3, 0, 1).flip(0, 1))
         gated, sums = np.empty_like(narrow), np.zeros_like(second.affine)
-        bias, own = np.zeros(narrow.shape[3], self.dtype), owed[:, start:].copy()
+        bias = np.zeros(narrow.shape[3], self.dtype)
         wide = np.zeros((_SIDE + 2, _SIDE + 2, len(bias), growth + -growth % LANES), self.dtype)
         for some, bands, active, by_new in self._groups(narrow, second, wide.shape[3]):
-            passes.collect(self._banded(by_new), errors[bands], self.bands[bands], start, own)
+            passes.collect(self._banded(by_new), errors[bands], self.bands[bands], start, owed)
             wide += filter_gradient(active, by_new, _SIDE)[0]
             convolve(by_new, filters, bias, gated[some])
             passes.gate(gated[some], narrow[some], second.affine, sums)
         by_filters = (_SPREAD.T @ wide.reshape(len(_SPREAD), -1)).reshape(3, 3, *wide.shape[2:])
         gradients[layer.grow.weight] = by_filters[..., :growth].transpose(3, 2, 0, 1)
-
-        back = self._banded(gated), self._banded(narrow), second.backward(sums, gradients)
-        sums = np.zeros((2, start))
-        by_weight = passes.unmix(errors, self.bands, first.affine, weight, sums, *back)
-        gradients[layer.mix.weight] = by_weight.T[..., None, None]
-        return owed[:, :start] + first.backward(sums, gradients)
+        return gated, second.backward(sums, gradients)
 
     def _groups(
         self, narrow: Array, norm: _Norm, lanes: int

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
@@ -12,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 
 from learndyn.base.checks import Array
 from learndyn.continual.winograd.tiles import convolve, filter_gradient
-from learndyn.continual.winograd.vectors import LANES, G
+from learndyn.continual.winograd.vectors import LANES, SPREAD
 
 _KNOWN = ("torch.nn.modules.", "learndyn.nets.")
 _PLAIN = ((1, 1), (1, 1), (1, 1), 1)  # Stride, padding, dilation and groups.
@@ -105,7 +104,7 @@ def _convolved(images: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 def _tiling(images: Tensor) -> tuple[int, Tensor]:
     """Return the side of a tile, and the matrix that takes a flattened g to GgGᵀ."""
     side = 4 if max(images.shape[2:]) > 2 else 2
-    return side, torch.tensor(np.kron(G[side], G[side]), dtype=images.dtype)
+    return side, torch.tensor(SPREAD[side], dtype=images.dtype)
 
 
 def _pixels(images: Tensor) -> Array:

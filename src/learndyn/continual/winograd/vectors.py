@@ -32,6 +32,7 @@ def _matrices(points: list[float]) -> tuple[Array, Array, Array]:
 # By the side of a tile.
 _SETS = {2: _matrices([0, 1, -1]), 4: _matrices([0, 1, -1, 2, -2])}
 A, G, BT = ({side: each[i] for side, each in _SETS.items()} for i in range(3))
+SPREAD = {side: np.kron(each, each) for side, each in G.items()}  # Takes a flattened g to GgGᵀ.
 
 
 class _Vectors:
