@@ -3,7 +3,7 @@
     python benchmarks/precision.py [DEVICE [NETWORK ...]]
 
 The baseline is a plain torch loop over tensors that are already on the device. Where bfloat16 is
-not native, it is left out, and ``auto`` takes its place.
+not native, ``auto`` is timed too, and the slow emulation takes only one step a round.
 """
 
 import statistics
@@ -28,9 +28,10 @@ X = torch.randn(STEPS * BATCH, 3, 32, 32, device=DEVICE)
 Y = torch.arange(len(X), device=DEVICE) % 10
 
 
-def ours(model, precision):
+def ours(model, precision, images=STEPS * BATCH):
     sgd = {"learning_rate": 0.003, "momentum": 0.9, "batch_size": BATCH, "test": "none"}
-    train(model, [Task(X, Y, X[:2], Y[:2])], precision=precision, **sgd)
+    train(model, [Task(X[:images], Y[:images], X[:2], Y[:2])], precision=precision, **sgd)
+    return images
 
 
 def plain(model, precision):
@@ -42,12 +43,13 @@ def plain(model, precision):
         loss.backward()
         optimiser.step()
     loss.item()  # Waits for a GPU, as ours does.
+    return len(X)
 
 
 def speed(call):
     start = time.perf_counter()
-    call()
-    return len(X) / (time.perf_counter() - start)
+    images = call()
+    return images / (time.perf_counter() - start)
 
 
 if __name__ == "__main__":
@@ -61,6 +63,7 @@ if __name__ == "__main__":
                 calls[f"{precision}, ours"] = partial(ours, model, precision)
             if not NATIVE:
                 calls["auto, ours"] = partial(ours, model, "auto")
+                calls["emulated bfloat16, ours"] = partial(ours, model, "bfloat16", BATCH)
             rounds = [{name: speed(call) for name, call in calls.items()} for _ in range(4)][1:]
             for name in calls:
                 median = statistics.median(each[name] for each in rounds)
