@@ -170,13 +170,41 @@ lab.judge("A1", "A2", "A4")
 # The damage is more local still. The top two stages account for <span data-record="A4.share">89%</span> of the drop, and the last alone for more than half. Resetting
 # the bottom two again brings back nothing. Redoing the statistics hardly helps, so it is the weights that have forgotten.
 #
-# The curve from the top has a dip: in every seed, resetting three stages does a little worse than resetting two. We will meet larger dips in the narrow networks.
+# The curve from the top has a dip: in every seed, resetting three stages does a little worse than resetting two. A hybrid asks stages
+# that never trained together to work together, and nothing guarantees that they can.
 #
+# ## A densely connected network
+#
+# The paper's third network is a DenseNet. Our *large* one also begins with a single convolution. Each later stage is a block of six layers, and each layer reads all the
+# channels before it in the block and adds 12 more. It has BatchNorm, and trains as the ResNet does.
+
+# %% tags=["remove-input"]
+densenet = lab.largest(experiments.DENSENET)
+lab.show(
+    "densenet",
+    figures.dissection(densenet),
+    densenet,
+    caption="The same study in a DenseNet. The top stages again do most of the forgetting, but the "
+    "resets vary more from seed to seed.",
+    alt="CKA falls from the first stage to the fifth. Resetting stages from the top restores "
+    "accuracy steadily, and resetting up to three from the bottom restores none.",
+)
+lab.judge("A1c", "A2c", "A4c")
+
+# %% [markdown]
+# The top two stages recover <span data-record="A4c.share">56%</span> of the drop. That is less than in the other networks, and one of the three seeds alone would
+# miss the criterion. [Below](#statistics-or-weights) we find that BatchNorm's statistics hold these hybrids back.
+#
+# So the three large networks agree on where the change lies. At the other end, their first stage hardly moves.
+
+# %% tags=["remove-input"]
+lab.judge("A2e")
+
+# %% [markdown]
 # ## Smaller networks, and other kinds
 #
-# One seed of the large ResNet takes a core for hours. A *narrow* network takes minutes: it has a fraction of the channels, and trains on images
-# shrunk to 16 pixels, for a few epochs, with 5,000 images in the second task. The narrow VGG and ResNet show what that economy costs.
-# Beside them is the paper's third kind of network, a DenseNet, which we judge only in this form. It has BatchNorm too.
+# One seed of the large ResNet or DenseNet takes a core for hours. A *narrow* network takes minutes: it has a fraction of the channels, and trains on images
+# shrunk to 16 pixels, for a few epochs, with 5,000 images in the second task. What does that economy cost?
 
 # %% tags=["remove-input"]
 narrow = [lab.run(each) for each in (experiments.VGG, experiments.RESNET, experiments.DENSENET)]
@@ -189,29 +217,18 @@ lab.show(
     "are reset only from the top, so its two curves end apart.",
     alt="For each network, CKA by stage above, and accuracy against the number of stages reset below.",
 )
-lab.judge("A1c")
 
 # %% [markdown]
-# All three forget. And in all three, as the top row shows, the deep stages change most.
-
-# %% tags=["remove-input"]
-lab.judge("A2c", "A2e")
-
-# %% [markdown]
-# The resets, in the bottom row, are less reliable.
-
-# %% tags=["remove-input"]
-lab.judge("A4c")
-
-# %% [markdown]
+# All three forget. And in all three, as the top row shows, the deep stages change most. The resets, in the bottom row, are less reliable.
+#
 # **The narrow VGG gives another answer.** Its top two stages recover only <span data-record="A4b.small.share">28%</span> of the drop,
 # against the large one's <span data-record="A4b.share">68%</span>. From the narrow run alone, we would have doubted the paper wrongly.
 # It also learns its second task at three times the rate, so width may not be the cause.
 #
-# In the narrow ResNet the top two recover <span data-record="A4.small.share">70%</span>, so its verdict is the large one's. But resetting its bottom two makes matters *worse*, as in the narrow VGG, and in the
-# narrow DenseNet a partial reset from either end does more harm than none. A hybrid asks stages
-# that never trained together to work together, and nothing guarantees that they can. So a reset that
-# succeeds locates the damage, and one that fails says little. In the networks with BatchNorm, there is one cause that we can remove.
+# In the narrow ResNet the top two recover <span data-record="A4.small.share">70%</span>, so its verdict is the large one's. But resetting its bottom two makes matters *worse*, as in the narrow VGG.
+#
+# **The narrow DenseNet gives another answer too.** There a partial reset from either end does more harm than none. So a reset that
+# succeeds locates the damage, and one that fails says little. In the networks with BatchNorm, there is one cause of failure that we can remove.
 #
 # ## Statistics or weights?
 #
@@ -318,7 +335,7 @@ lab.judge("A27")
 #
 # ## Where we differ from the paper
 #
-# - The DenseNet is narrow, and so are both networks where we take the statistics apart from the weights. The `gpu` size has them at the paper's
+# - Both networks are narrow where we take the statistics apart from the weights. The `gpu` size has them at the paper's
 #   size, and we have not finished those runs. In narrow runs, the second task's high learning rate stands in for the paper's many more steps.
 # - Our large runs of freezing and of the shift are of the VGG alone, and the smaller runs on those cards are of the
 #   narrow ResNet. So they differ in kind as well as in size.

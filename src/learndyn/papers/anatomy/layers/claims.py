@@ -25,16 +25,13 @@ _RESET = (
     "Resetting the top two stages recovers at least {least:.0%} of the drop, and beats resetting "
     "the bottom two by at least {lead} points."
 )
-_STATISTICS_MATTER = (
-    "The top two stages recover {share}, but far more with BatchNorm's statistics redone (A26c)."
-)
 _NOT_SIZE = "The top two stages recover {share} here, and about as little in the narrow ResNet."
 _OUR_LIMIT = "The criterion's limit is ours too, since we do not know the paper's figure."
 _OUR_RATES = ON_SUBSETS | {"guessed": "the learning rates"}
 _OUR_SHIFT = ON_SUBSETS | {"guessed": "the classes of the shift, and the learning rates"}
 _DETAILS: dict[str, dict[str, Any]] = {
     "A2b": {"narrowed": True, "fresh_blocks": 1},
-    "A4c": {"guessed": "the DenseNet's depth", "evidence": _STATISTICS_MATTER},
+    "A4c": {"guessed": "the DenseNet's depth"},
 }
 
 
@@ -129,7 +126,6 @@ by_network = [
     experiments.SHIFTED,
     origin="ours",
     criterion="Its CKA is at least {steady} in each.",
-    evidence="The narrow VGG's is at the threshold.",
     **ON_SUBSETS,
 )
 def a2e(*runs: DissectionRun, steady: float = 0.85) -> Finding:
