@@ -234,10 +234,10 @@ lab.show(
 #
 # BatchNorm's running statistics follow the second task's images with no help from a
 # gradient. They could be doing the forgetting, and they could be what spoils a hybrid. So we redo them: with
-# $\theta_1$'s weights on the second task's images, and with $\theta_2$'s weights, or a hybrid's, on the first task's. These runs are of the narrow networks.
+# $\theta_1$'s weights on the second task's images, and with $\theta_2$'s weights, or a hybrid's, on the first task's. We do so in the large ResNet and DenseNet.
 
 # %% tags=["remove-input"]
-apart = lab.run(statistics.STATISTICS)
+apart = lab.largest(statistics.STATISTICS)
 lab.show(
     "separation",
     figures.separation(apart),
@@ -251,9 +251,11 @@ lab.show(
 lab.judge("A26", "A26b", "A26c")
 
 # %% [markdown]
-# On this pair of tasks it is the weights that forget. The statistics alone cost <span data-record="A26.statistics">0.9 and 1.9</span> points in the two networks,
-# and the weights alone <span data-record="A26.weights">18.8 and 16.3</span>. But the statistics do spoil the DenseNet's hybrids. Once they are measured afresh, its top two
-# stages recover a little under half of the drop, which is nearer to the paper's picture.
+# On this pair of tasks it is the weights that forget. The statistics alone cost <span data-record="A26.statistics">1.5 and 1.8</span> points in the two networks,
+# and the weights alone <span data-record="A26.weights">21.4 and 26.7</span>. The narrow networks agree.
+#
+# But the statistics do spoil the DenseNet's hybrids. Once they are measured afresh, the top two stages recover <span data-record="A26c.share">95% and 87%</span> of the drop in the ResNet
+# and the DenseNet. In the narrow ones they recover <span data-record="A26c.small.share">72% and 44%</span>, so even the narrow DenseNet's top reset then helps.
 #
 # ## Other tasks
 #
@@ -335,8 +337,7 @@ lab.judge("A27")
 #
 # ## Where we differ from the paper
 #
-# - Both networks are narrow where we take the statistics apart from the weights. The `gpu` size has them at the paper's
-#   size, and we have not finished those runs. In narrow runs, the second task's high learning rate stands in for the paper's many more steps.
+# - In narrow runs, the second task's high learning rate stands in for the paper's many more steps.
 # - Our large runs of freezing and of the shift are of the VGG alone, and the smaller runs on those cards are of the
 #   narrow ResNet. So they differ in kind as well as in size.
 # - The learning rates, the DenseNet's depth and the details of each protocol are our choice. The
