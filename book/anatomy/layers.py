@@ -255,7 +255,7 @@ lab.judge("A26", "A26b", "A26c")
 # and the weights alone <span data-record="A26.weights">21.4 and 26.7</span>. The narrow networks agree.
 #
 # But the statistics do spoil the DenseNet's hybrids. Once they are measured afresh, the top two stages recover <span data-record="A26c.share">95% and 87%</span> of the drop in the ResNet
-# and the DenseNet. In the narrow ones they recover <span data-record="A26c.small.share">72% and 44%</span>, so even the narrow DenseNet's top reset then helps.
+# and the DenseNet, and the dips in both networks' curves are gone. In the narrow ones the top two recover <span data-record="A26c.small.share">72% and 44%</span>, so even the narrow DenseNet's top reset then helps.
 #
 # ## Other tasks
 #
