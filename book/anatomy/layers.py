@@ -142,7 +142,7 @@ lab.judge("A3", "A3b")
 # As the paper argues, the top matters most: each stage costs more to freeze than the one below it. But the lower stages are not free. Three of them cost the second task
 # <span data-record="A3.three">6.3</span> points, where all five cost <span data-record="A3.five">21.1</span>. Our limit for "little", set before these runs, is three points, and only the bottom stage stays within it.
 #
-# **The smaller run gives another answer.** In the narrow ResNet, [below](#smaller-networks-and-other-kinds), three stages cost only <span data-record="A3.small.three">0.7</span> points. Its second task has a fifth of
+# **The smaller run gives another answer.** In the narrow ResNet, [below](#smaller-networks), three stages cost only <span data-record="A3.small.three">0.7</span> points. Its second task has a fifth of
 # the images and less than a third of the epochs, and so may have less to teach them.
 #
 # Freezing the lower stages does little for the *first* task. The top stages still move, and they were the ones doing the harm.
@@ -201,7 +201,7 @@ lab.judge("A1c", "A2c", "A4c")
 lab.judge("A2e")
 
 # %% [markdown]
-# ## Smaller networks, and other kinds
+# ## Smaller networks
 #
 # One seed of the large ResNet or DenseNet takes a core for hours. A *narrow* network takes minutes: it has a fraction of the channels, and trains on images
 # shrunk to 16 pixels, for a few epochs, with 5,000 images in the second task. What does that economy cost?
@@ -288,17 +288,20 @@ lab.judge("A5a", "A5d", "A5c", "A5b")
 # Finally, the first five classes of CIFAR-10 might be a lucky choice. So we split it in two more ways, at random.
 
 # %% tags=["remove-input"]
-splits = {f"Random split {i}": lab.run(each) for i, each in enumerate(experiments.SPLITS, 1)}
+splits = {f"Random split {i}": lab.largest(each) for i, each in enumerate(experiments.SPLITS, 1)}
 lab.show(
     "tasks",
     figures.dissections(splits),
     *splits.values(),
-    caption="The narrow ResNet on two more splits of CIFAR-10. Both meet all three criteria.",
+    caption="The VGG on two more splits of CIFAR-10. Both meet all three criteria.",
     alt="For each split, CKA by stage above, and accuracy against the number of stages reset below.",
 )
 lab.judge("A25")
 
 # %% [markdown]
+# The choice of classes changes how much is forgotten: the drops are <span data-record="A25.drop">0</span> points. It does not change where. The top two stages recover
+# <span data-record="A25.share">0</span> of them, much as they recover <span data-record="A25.small.share">0</span> in the narrow ResNet.
+#
 # ## The large VGG on another processor
 #
 # A long run amplifies rounding, so the same seed ends elsewhere on other hardware. We trained the large VGG's first seed on a
@@ -313,32 +316,34 @@ lab.judge("A1d", "A2d", "A4d")
 #
 # Where the hardware allows, the `gpu` size trains in [bfloat16](../guide/speed/anatomy.md#precision). That format keeps 8 significant bits of
 # each number, where float32 keeps 24. The weights and every measurement stay in float32, but each step is far coarser. Could that change a finding?
-# We repeated the narrow VGG's study in bfloat16, from the same seeds.
+# We repeated the large VGG's study in bfloat16, from the same seeds.
 
 # %% tags=["remove-input"]
-precisions = {"In float32": narrow[0], "In bfloat16": lab.run(experiments.VGG_BFLOAT16)}
+precisions = {"In float32": vgg, "In bfloat16": lab.largest(experiments.VGG_BFLOAT16)}
 lab.show(
     "precision",
     figures.dissections(precisions),
     *precisions.values(),
-    caption="The narrow VGG at two precisions. The resets agree closely. CKA is lower in bfloat16, most of all at the top. "
-    "The run in bfloat16 was on another kind of processor, which emulated that format.",
+    caption="The VGG at two precisions, each on a different kind of processor. Both the similarities "
+    "and the resets agree closely.",
     alt="For each precision, CKA falls with the stage, and resetting from the top brings back more "
     "accuracy than resetting from the bottom.",
 )
 lab.judge("A27")
 
 # %% [markdown]
-# On all three seeds together, the findings are the same: the VGG forgets, its deep stages change most, and its top two recover too little. Their share is
-# <span data-record="A27.share">28% and 34%</span> in the two runs, a little short of the limit in A4b. One pair of seeds just reaches that limit in bfloat16, and so the trials disagree.
-# The largest difference is in stage 5's CKA, at <span data-record="A27.last">0.53 and 0.37</span>. Three seeds are too few to say whether the precision causes it.
+# The findings are the same. In float32 and in bfloat16, the first task drops by <span data-record="A27.drop">0</span> points, stage 5's CKA is <span data-record="A27.last">0</span>,
+# and the top two stages recover <span data-record="A27.share">0</span> of the drop. Each of these differs more from seed to seed than between the precisions.
 #
-# This check covers neither BatchNorm nor the paper's size. No other result in this chapter depends on it, since all of them were trained in float32.
+# **The smaller run is less clear.** The narrow VGG's top two stages recover <span data-record="A27.small.share">0</span> at the two precisions, a little short of the limit in A4b. One pair of seeds
+# just reaches that limit in bfloat16, and so those trials disagree. Its stage 5 also ends with a lower CKA in bfloat16: <span data-record="A27.small.last">0</span>. The large run has no such gap.
+#
+# This check covers no network with BatchNorm. The large VGG on the two random splits was also trained in bfloat16, and every other result in this chapter in float32.
 #
 # ## Where we differ from the paper
 #
 # - In narrow runs, the second task's high learning rate stands in for the paper's many more steps.
-# - Our large runs of freezing and of the shift are of the VGG alone, and the smaller runs on those cards are of the
+# - Our large runs of freezing, of the shift and of the random splits are of the VGG alone, and the smaller runs on those cards are of the
 #   narrow ResNet. So they differ in kind as well as in size.
 # - The learning rates, the DenseNet's depth and the details of each protocol are our choice. The
 #   classes of the shift are from our memory of the paper, and we could not confirm them.

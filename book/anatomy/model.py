@@ -204,7 +204,7 @@ lab.judge("A14a", "A14c")
 # The class of other things brings the overlap down. The model then peaks at $\lambda = 0.75$, as the paper predicts, though most of that lead comes from one seed.
 # Its step at $\lambda = \frac12$ is where its labels change over.
 #
-# The [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds) has BatchNorm, and shows how that could mislead.
+# The [narrow ResNet](layers.ipynb#smaller-networks) has BatchNorm, and shows how that could mislead.
 
 # %% tags=["remove-input"]
 narrow = {name: lab.run(path) for name, path in paths.items()}

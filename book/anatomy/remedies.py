@@ -108,7 +108,7 @@ lab.judge("A6")
 # %% [markdown]
 # Replay acts where the prediction says. At $\rho = 0.25$ it raises the top stage's CKA by <span data-record="A6.last">+0.14</span>, and wins back
 # <span data-record="A6.gain">20.2</span> points, while the second task changes by only <span data-record="A6.other">−1.4</span>. Most of that comes with the smallest share already. The bottom stage had little to gain, so part of the pattern
-# was bound to appear. The [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds) agrees.
+# was bound to appear. The [narrow ResNet](layers.ipynb#smaller-networks) agrees.
 #
 # Next is EWC, in the same VGG.
 

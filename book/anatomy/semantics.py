@@ -121,7 +121,7 @@ for name, classes in {"two classes": ["0", "1"], "with others": ["0", "1", "2+3+
 #
 # The [next page](model.ipynb) tests the whole curve. But one prediction can be tested now. Give the first setup a third class of
 # other things (birds, deer, dogs and frogs together), and it should set the new animals apart, and
-# forget less. Beside the VGG we put the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds), which has 750 images of each class.
+# forget less. Beside the VGG we put the [narrow ResNet](layers.ipynb#smaller-networks), which has 750 images of each class.
 
 # %% tags=["remove-input"]
 resnet = lab.run(experiments.SEMANTICS)

@@ -103,7 +103,7 @@ lab.judge("A23", "A23b", "A24")
 # <span data-record="A23.untrained">66.9</span> that an untrained network gives. So what was forgotten is still there to be read, as the paper says.
 # The probe has only to look lower down. Its weight lay mostly on stage 5, and is now spread almost evenly over the features, of which stage 3 has the most.
 #
-# **The smaller run gives another answer.** In the [narrow ResNet](layers.ipynb#smaller-networks-and-other-kinds), a probe fitted to 5,000 images loses
+# **The smaller run gives another answer.** In the [narrow ResNet](layers.ipynb#smaller-networks), a probe fitted to 5,000 images loses
 # <span data-record="A23.small.probe">4.3</span> points, which is about a third of its lead over an untrained network. That run differs in its kind of network and in its data, as
 # well as in its width, so we cannot say which of these matters.
 #

@@ -7,7 +7,7 @@ import torch
 from learndyn.base.errors import InputError
 from learndyn.continual import train
 from learndyn.continual.learner import Learner
-from learndyn.lab.claims import CannotJudgeError, Verdict
+from learndyn.lab.claims import CannotJudgeError, Finding, Verdict, claim
 from learndyn.lab.experiment import Run
 from learndyn.papers.anatomy import CHAPTER, networks
 from learndyn.papers.anatomy.layers.experiments import (
@@ -202,3 +202,16 @@ def test_mixup_shows_redone_statistics_only_where_there_are_some(network, has_st
     assert ("with statistics redone" in labels) == has_statistics
     finding = CLAIMS["A14a"].assess([run], "cpu").finding
     assert ("stored statistics" in finding.text) == has_statistics
+
+
+@pytest.mark.parametrize(
+    ("runs", "text"),
+    [
+        (3, "3 seeds each of the narrow ResNet and the narrow VGG"),
+        (2, "3 seeds of the narrow ResNet and 2 seeds of the narrow VGG"),
+    ],
+)
+def test_a_card_says_a_count_of_seeds_once_only_if_the_networks_share_it(runs, text):
+    made = claim("T1", "Both.", RESNET, VGG, origin="ours")(lambda *_: Finding(""))
+    both = [Run(RESNET, RESNET.cpu, None), Run(VGG, VGG.cpu.changed(runs=runs), None)]
+    assert made.assess(both, "cpu").row("anatomy", "layers")["sample"] == text

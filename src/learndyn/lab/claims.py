@@ -211,11 +211,15 @@ def cite(template: str, values: Mapping[str, Any]) -> str:
 
 
 def _sample(settings: Sequence[Settings]) -> str:
-    """Say what several runs average over. Plain counts of seeds become one range."""
+    """Say what several runs average over, without repeating a count of seeds."""
     texts = {each.sample(): each for each in settings if each.sample()}
     if len(texts) > 1 and all(text == Settings.sample(each) for text, each in texts.items()):
         counts = [len(each.seeds()) for each in texts.values()]
         return f"{min(counts):,} to {max(counts):,} seeds"
+    parts = [text.partition(" of ") for text in texts]
+    if len(parts) > 1 and len({part[:2] for part in parts}) == 1:
+        *others, last = (subject for _, _, subject in parts)
+        return f"{parts[0][0]} each of {', '.join(others)} and {last}"
     return " and ".join(texts) or "nothing is random"
 
 
