@@ -299,8 +299,8 @@ lab.show(
 lab.judge("A25")
 
 # %% [markdown]
-# The choice of classes changes how much is forgotten: the drops are <span data-record="A25.drop">0</span> points. It does not change where. The top two stages recover
-# <span data-record="A25.share">0</span> of them, much as they recover <span data-record="A25.small.share">0</span> in the narrow ResNet.
+# The choice of classes changes how much is forgotten: the drops are <span data-record="A25.drop">32.9 and 22.0</span> points. It does not change where. The top two stages recover
+# <span data-record="A25.share">51% and 68%</span> of them, much as they recover <span data-record="A25.small.share">51% and 71%</span> in the narrow ResNet.
 #
 # ## The large VGG on another processor
 #
@@ -332,11 +332,11 @@ lab.show(
 lab.judge("A27")
 
 # %% [markdown]
-# The findings are the same. In float32 and in bfloat16, the first task drops by <span data-record="A27.drop">0</span> points, stage 5's CKA is <span data-record="A27.last">0</span>,
-# and the top two stages recover <span data-record="A27.share">0</span> of the drop. Each of these differs more from seed to seed than between the precisions.
+# The findings are the same. In float32 and in bfloat16, the first task drops by <span data-record="A27.drop">22.3 and 21.4</span> points, stage 5's CKA is <span data-record="A27.last">0.71 and 0.72</span>,
+# and the top two stages recover <span data-record="A27.share">68% and 68%</span> of the drop. Each of these differs more from seed to seed than between the precisions.
 #
-# **The smaller run is less clear.** The narrow VGG's top two stages recover <span data-record="A27.small.share">0</span> at the two precisions, a little short of the limit in A4b. One pair of seeds
-# just reaches that limit in bfloat16, and so those trials disagree. Its stage 5 also ends with a lower CKA in bfloat16: <span data-record="A27.small.last">0</span>. The large run has no such gap.
+# **The smaller run is less clear.** The narrow VGG's top two stages recover <span data-record="A27.small.share">28% and 34%</span> at the two precisions, a little short of the limit in A4b. One pair of seeds
+# just reaches that limit in bfloat16, and so those trials disagree. Its stage 5 also ends with a lower CKA in bfloat16: <span data-record="A27.small.last">0.53 and 0.37</span>. The large run has no such gap.
 #
 # This check covers no network with BatchNorm. The large VGG on the two random splits was also trained in bfloat16, and every other result in this chapter in float32.
 #
