@@ -336,9 +336,10 @@ lab.judge("A27")
 # and the top two stages recover <span data-record="A27.share">68% and 68%</span> of the drop. Each of these differs more from seed to seed than between the precisions.
 #
 # **The smaller run is less clear.** The narrow VGG's top two stages recover <span data-record="A27.small.share">28% and 34%</span> at the two precisions, a little short of the limit in A4b. One pair of seeds
-# just reaches that limit in bfloat16, and so those trials disagree. Its stage 5 also ends with a lower CKA in bfloat16: <span data-record="A27.small.last">0.53 and 0.37</span>. The large run has no such gap.
+# just reaches that limit in bfloat16, and so those trials disagree. Its stage 5 also ends with a lower CKA in bfloat16, which was emulated in that run: <span data-record="A27.small.last">0.53 and 0.37</span>. The large run has no such gap.
 #
-# This check covers no network with BatchNorm. The large VGG on the two random splits was also trained in bfloat16, and every other result in this chapter in float32.
+# This check covers no network with BatchNorm. The only other results that were trained in bfloat16 are the large VGG's on the two random splits.
+# To repeat the check on hardware that has the format, run the `gpu` size with `vgg.precision` set to `full`, or both runs will use bfloat16.
 #
 # ## Where we differ from the paper
 #
