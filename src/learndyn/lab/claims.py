@@ -216,10 +216,10 @@ def _sample(settings: Sequence[Settings]) -> str:
     if len(texts) > 1 and all(text == Settings.sample(each) for text, each in texts.items()):
         counts = [len(each.seeds()) for each in texts.values()]
         return f"{min(counts):,} to {max(counts):,} seeds"
-    parts = [text.partition(" of ") for text in texts]
-    if len(parts) > 1 and len({part[:2] for part in parts}) == 1:
-        *others, last = (subject for _, _, subject in parts)
-        return f"{parts[0][0]} each of {', '.join(others)} and {last}"
+    heads = {text.partition(" of ")[0] for text in texts}
+    subjects = [text.partition(" of ")[2] for text in texts]
+    if len(texts) > 1 and len(heads) == 1 and all(subjects):
+        return f"{heads.pop()} each of {', '.join(subjects[:-1])} and {subjects[-1]}"
     return " and ".join(texts) or "nothing is random"
 
 
